@@ -1,0 +1,1 @@
+"""The Numba loops: arrays in, arrays out, no ids."""

@@ -1,0 +1,1 @@
+"""Named arrays and tables to one file and back, and the event store. Knows no model."""

@@ -1,0 +1,1 @@
+"""Map a function over blocks of rows: on threads, or on Dask."""

@@ -1,0 +1,97 @@
+"""Blocks of rows on a thread pool, with progress reports and a prompt Ctrl-C."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from likewise.errors import SettingsError
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+Watcher = Callable[[str, int, int], None]
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Have long work call `watcher(task, done, total)`, as progress bars need."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def report(task: str, done: int, total: int) -> None:
+    if task and (watcher := _watcher.get()):
+        watcher(task, done, total)
+
+
+def spans(count: int, size: int) -> list[slice]:
+    """Cut `count` rows into blocks of `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
+
+    return ThreadpoolController()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """A number of threads to work with."""
+
+    threads: int
+
+    @classmethod
+    def of(cls, threads: int | None) -> "Workers":
+        """`None` stands for every core that this process may use."""
+        if threads is None:
+            allowed = getattr(os, "sched_getaffinity", None)
+            return cls(len(allowed(0)) if allowed else os.cpu_count() or 1)
+        if not isinstance(threads, int) or threads < 1:
+            raise SettingsError(f"threads must be a whole number from 1 up, not {threads!r}.")
+        return cls(threads)
+
+    @contextmanager
+    def bound(self) -> Iterator[None]:
+        """Keep BLAS and OpenMP to these threads."""
+        with _thread_pools().limit(limits=self.threads):
+            yield
+
+    def map(self, work: Callable[[Block], Result], blocks: Sequence[Block], task: str = "") -> list[Result]:
+        return list(self.stream(work, blocks, task))
+
+    def stream(
+        self, work: Callable[[Block], Result], blocks: Sequence[Block], task: str = ""
+    ) -> Iterator[Result]:
+        """Results in the order of the blocks, with only a few in memory at a time."""
+        results = map(work, blocks) if min(self.threads, len(blocks)) <= 1 else self._pooled(work, blocks)
+        for done, result in enumerate(results, 1):
+            report(task, done, len(blocks))
+            yield result
+
+    def _pooled(self, work: Callable[[Block], Result], blocks: Sequence[Block]) -> Iterator[Result]:
+        pool = ThreadPoolExecutor(self.threads)
+        pending: deque[Future[Result]] = deque()
+        try:
+            with Workers(1).bound():  # the blocks already fill the cores
+                for block in blocks:
+                    pending.append(pool.submit(work, block))
+                    if len(pending) > 4 * self.threads:
+                        yield pending.popleft().result()
+                while pending:
+                    yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
