@@ -1,0 +1,152 @@
+"""Users' own ids, and the positions that stand for them in arrays."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from likewise.errors import DataError
+from likewise.kernels.jit import Array, Ints
+from likewise.storage.parts import stored
+
+Id = str | int
+
+# A dict answers fastest but is slow to build, and large; past this many ids, look-ups bisect instead.
+_MOST_IN_DICT = 100_000
+
+
+def text_form(label: object) -> str:
+    """What look-ups match on: 7, 7.0 and "7" are one id."""
+    if type(label) is str:
+        return label
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        return str(int(label))
+    return str(label)
+
+
+def as_labels(column: pl.Series) -> pl.Series:
+    """A column of ids as Int64 where it holds whole numbers that fit, else as text."""
+    if column.dtype in (pl.String, pl.Int64):
+        return column
+    if column.dtype.is_nested():
+        raise DataError(f"Ids must be text or numbers, but column {column.name!r} holds {column.dtype}.")
+    if column.dtype == pl.Object:
+        return labels_of(column.to_list()).alias(column.name)
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    if not column.dtype.is_numeric():
+        return column.cast(pl.String)
+    whole = column.cast(pl.Int64, strict=False)
+    exact = whole.is_not_null() if column.dtype.is_integer() else whole.eq_missing(column)
+    if (exact | column.is_null()).all():
+        return whole
+    return whole.cast(pl.String).zip_with(exact, column.cast(pl.String))
+
+
+def labels_of(ids: Iterable[Any]) -> pl.Series:
+    """Python values as a column of ids."""
+    if isinstance(ids, pl.Series):
+        return as_labels(ids)
+    if isinstance(ids, np.ndarray) and ids.dtype.kind in "iuf":
+        return as_labels(pl.Series(ids))
+    ids = list(ids)
+    if all(label is None or _is_integer(label) for label in ids):
+        return pl.Series([None if label is None else int(label) for label in ids], dtype=pl.Int64)
+    return pl.Series([None if label is None else text_form(label) for label in ids], dtype=pl.String)
+
+
+def _is_integer(label: Any) -> bool:
+    if isinstance(label, float | np.floating):
+        return float(label).is_integer() and abs(label) < 2**63
+    return isinstance(label, int | np.integer) and not isinstance(label, bool) and -(2**63) <= label < 2**63
+
+
+def _alike(columns: list[pl.Series]) -> list[pl.Series]:
+    """Integers if every column that holds anything has integers, else text."""
+    filled = [column for column in columns if column.count()] or columns
+    dtype = pl.Int64 if filled and all(column.dtype == pl.Int64 for column in filled) else pl.String
+    return [column.cast(dtype).alias("id") for column in columns]
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Ids:
+    """Labels by position. A null label is a retired one: its position stays, but nothing finds it."""
+
+    labels: pl.Series
+
+    @classmethod
+    def of(cls, *columns: pl.Series) -> "Ids":
+        """Every id in these columns, sorted, so that positions don't depend on the order of rows."""
+        distinct = _alike([as_labels(column.unique()) for column in columns] or [pl.Series(dtype=pl.String)])
+        return cls((distinct[0] if len(distinct) == 1 else pl.concat(distinct).unique()).drop_nulls().sort())
+
+    @classmethod
+    def range(cls, count: int) -> "Ids":
+        return cls(pl.Series("id", np.arange(count)))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, position: int) -> Id:
+        label: Id = self._list[position] if self._count <= _MOST_IN_DICT else self.labels[int(position)]
+        return label
+
+    def find(self, label: object) -> int:
+        """The position of an id, or -1."""
+        text = text_form(label)
+        if self._count <= _MOST_IN_DICT:
+            return self._positions.get(text, -1)
+        wanted: Any = text
+        if self.labels.dtype == pl.Int64:
+            if not (
+                text.removeprefix("-").isdecimal() and len(text) <= 20 and str(wanted := int(text)) == text
+            ):
+                return -1
+        ordered, positions = self._ordered
+        at = bisect_left(ordered, wanted)
+        if at == len(ordered) or ordered[at] != wanted:
+            return -1
+        return at if positions is None else int(positions[at])
+
+    def find_many(self, labels: Iterable[Any]) -> Ints:
+        if isinstance(labels, list | tuple | set) and len(labels) <= 200:
+            return np.array([self.find(label) for label in labels], np.int32)
+        wanted, known = _alike([labels_of(labels), self.labels])
+        table = known.to_frame().with_columns(position=pl.int_range(pl.len(), dtype=pl.Int32))
+        found = wanted.to_frame().join(table, on="id", how="left", maintain_order="left")["position"]
+        return found.fill_null(-1).to_numpy(writable=True)
+
+    def extended(self, new_ids: Iterable[Any]) -> "Ids":
+        """With these ids, which must be new, at the end. A text id among integers turns all to text."""
+        return Ids(pl.concat(_alike([self.labels, labels_of(new_ids)])))
+
+    def retired(self, positions: Array) -> "Ids":
+        """Without these labels, in fresh memory that holds no trace of them."""
+        labels = self.labels.to_list()
+        for position in positions:
+            labels[position] = None
+        return Ids(pl.Series("id", labels, self.labels.dtype))
+
+    @cached_property
+    def _count(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def _list(self) -> list[Id]:
+        return self.labels.to_list()
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {str(label): position for position, label in enumerate(self._list) if label is not None}
+
+    @cached_property
+    def _ordered(self) -> tuple[Any, Array | None]:
+        if not self.labels.null_count() and self.labels.is_sorted():
+            return self.labels, None
+        positions = self.labels.arg_sort(nulls_last=True).head(self.labels.count())
+        return self.labels.gather(positions), positions.to_numpy()

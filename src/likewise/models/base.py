@@ -1,0 +1,90 @@
+"""What a model is: settings that fit a scorer, which scores histories."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+
+from likewise.data.interactions import Interactions
+from likewise.kernels.jit import Bools, Floats, Ints
+from likewise.kernels.rows import Rows
+from likewise.kernels.select import Top, top_of_dense
+from likewise.models.context import Context, Queries, Training
+from likewise.models.settings import Range, Settings
+
+if TYPE_CHECKING:
+    from likewise.models.content_index import ContentIndex
+
+
+class Contribution(NamedTuple):
+    """A signed share of a score.
+
+    `item`: from the history item at `source`. `content`: from terms shared with the history item at `source`.
+    `neighbours`: from `source` similar users. `popular`: from the item's popularity. `other`: as `text` says.
+    """
+
+    amount: float
+    kind: Literal["item", "content", "neighbours", "popular", "other"]
+    source: int = -1
+    text: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A fitted model: read-only arrays. Only `scores` must be written; the rest have shared defaults.
+
+    Items added since the fit have positions past the fitted arrays, in histories too.
+    """
+
+    # Items that score above this are the model's own results; the others go to the fallback chain.
+    floor: ClassVar[float] = 0.0
+
+    def scores(self, queries: Queries, context: Context) -> Floats:
+        """A fresh array, a row a query and a column for each of `context.n_items`; 0 where there is no view."""
+        raise NotImplementedError
+
+    def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
+        """Each query's best own results among the allowed items, less those hidden from it."""
+        return top_of_dense(self.scores(queries, context), n, allowed, hidden, self.floor)
+
+    def similar(self, items: Ints, context: Context) -> Floats:
+        """How alike each given item and every item are: by default, the scores of someone who likes only it."""
+        return self.scores(Queries.liking_each(items, context), context)
+
+    def similar_users(self, queries: Queries, context: Context, n: int) -> Top | None:
+        """None leaves it to the shared default."""
+        return None
+
+    def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
+        """For each item, the parts of its score for one query. They should add up to the score."""
+        raise NotImplementedError
+
+    def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
+        """A rating for each entry of `wanted`, whose rows are the queries'. The caller clips it to the scale."""
+        return context.ratings.predict(queries, wanted)
+
+    def without_users(self, users: Bools) -> Self:
+        """With the histories of these users erased, where the scorer keeps any."""
+        return self
+
+    def describe(self) -> list[str]:
+        """What is worth knowing about this fit, as sentences."""
+        return []
+
+
+class Model(Settings):
+    """The settings of a way to recommend."""
+
+    name: ClassVar[str]
+    search: ClassVar[dict[str, Range | tuple[object, ...]]] = {}
+
+    def fit(self, training: Training) -> Scorer:
+        raise NotImplementedError
+
+    def index_content(self, content: "Content") -> "ContentIndex":
+        """How items' content is weighed, for this model and for words, keywords and the fallback."""
+        raise NotImplementedError
+
+    def memory_needed(self, interactions: Interactions) -> int:
+        """Roughly the most bytes that fitting takes, so that hopeless work is refused at the start."""
+        return 16 * len(interactions.seen.indices)
