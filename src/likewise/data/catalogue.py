@@ -1,0 +1,205 @@
+"""What is known about the items: a typed table with a row an item, and each column's role."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from likewise.data.ids import Ids
+from likewise.data.items import cells
+from likewise.data.items.column_index import Lookups, column_named
+from likewise.data.items.roles import ROLES, choose_title
+from likewise.data.items.tables import Column, assign_roles, columns_of, gathered, guessed, joined
+from likewise.data.items.titles import TitleIndex
+from likewise.kernels.jit import Array, Floats, Ints
+from likewise.storage.parts import stored
+
+_FACET_VALUES = 30
+_MOST_CHUNKS = 256
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """Never changed in place, so what is worked out from it can be kept."""
+
+    table: pl.DataFrame
+    roles: dict[str, str]
+    size: int  # a table with no columns has no height of its own
+
+    @classmethod
+    def build(
+        cls,
+        tables: list[pl.DataFrame],
+        items: Ids,
+        roles: Mapping[str, str] | None = None,
+        decimal: str | None = None,
+    ) -> "Catalogue":
+        """Join tables that each have a column `item`. `roles` overrides the guesses."""
+        columns = joined(tables, items)
+        found = assign_roles(columns, roles or {}, decimal)
+        kept = [name for name in columns if found[name] != "ignore"]
+        table = pl.DataFrame([gathered(columns[name], found[name], len(items), decimal) for name in kept])
+        return cls(table, found, len(items))
+
+    @classmethod
+    def empty(cls, size: int) -> "Catalogue":
+        return cls(pl.DataFrame(), {}, size)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def check(self) -> None:
+        kept = {name for name, role in self.roles.items() if role != "ignore"}
+        if kept != set(self.table.columns) or not set(self.roles.values()) <= set(ROLES):
+            raise ValueError("the item columns and their roles do not agree")
+        if kept and self.table.height != self.size:
+            raise ValueError("the item table has the wrong number of rows")
+
+    def having(self, *roles: str) -> list[pl.Series]:
+        """The columns that have one of these roles."""
+        return [self.table[name] for name, role in self.roles.items() if role in roles]
+
+    @cached_property
+    def titles(self) -> pl.Series | None:
+        return next(iter(self.having("title")), None)
+
+    def title(self, position: int) -> str | None:
+        return None if self.titles is None else self.titles[int(position)]
+
+    @cached_property
+    def coordinates(self) -> Floats | None:
+        """Latitude and longitude by item, NaN where unknown."""
+        both = self.having("latitude") + self.having("longitude")
+        return (
+            np.column_stack([each.cast(pl.Float32).to_numpy() for each in both]) if len(both) == 2 else None
+        )
+
+    @cached_property
+    def lookups(self) -> Lookups:
+        return Lookups()
+
+    def details(self, position: int) -> dict[str, Any]:
+        """One item's columns, as JSON values."""
+        row = self.table.row(int(position), named=True) if self.table.width else {}
+        return {
+            name: list(dict.fromkeys(value)) if value and self.roles[name] == "tags" else _as_json(value)
+            for name, value in row.items()
+        }
+
+    def take(self, positions: Array) -> "Catalogue":
+        return Catalogue(
+            self.table[positions] if self.table.width else self.table, self.roles, len(positions)
+        )
+
+    def updated(self, positions: Array, table: pl.DataFrame) -> "Catalogue":
+        """A copy in which each row of `table` has changed or added the item at its position.
+
+        What a row leaves out or null stays as it was; empty text or an empty list clears it.
+        """
+        changed, owners = np.unique(np.asarray(positions, np.int32), return_inverse=True)
+        size = max(self.size, int(changed.max(initial=-1)) + 1)
+        roles, columns = dict(self.roles), {column.name: column for column in self.table}
+        given = self._given(table, owners.astype(np.int32))
+        for name, column in given.items():
+            if name not in roles:
+                role = guessed(column)
+                roles[name] = (
+                    "number" if role in ("latitude", "longitude") and role in roles.values() else role
+                )
+        fresh = [column.cells for name, column in given.items() if name not in self.roles]
+        if self.titles is None and (title := choose_title(fresh, roles)):
+            roles[title] = "title"
+        for name, column in given.items():
+            if roles[name] != "ignore":
+                columns[name] = _changed(columns.get(name), column, roles[name], changed, size)
+        copy = Catalogue(pl.DataFrame([_padded(column, size) for column in columns.values()]), roles, size)
+        copy.lookups.inherit(self.lookups, np.union1d(changed, np.arange(self.size, size)))
+        return copy
+
+    def _given(self, table: pl.DataFrame, owners: Ints) -> dict[str, Column]:
+        """The columns that say something, under the names that they were fitted with."""
+        spellings = {name.casefold(): name for name in self.roles}
+        if self.titles is not None:
+            spellings.setdefault("title", self.titles.name)
+        given = {}
+        for name, column in columns_of(table, owners).items():
+            name = name if name in self.roles else spellings.get(name.strip().casefold(), name)
+            if column.cells.null_count() < len(column.cells):
+                given[name] = Column(column.cells.alias(name), owners)
+        return given
+
+    @cached_property
+    def _title_index(self) -> TitleIndex:
+        return TitleIndex(pl.Series(dtype=pl.String) if self.titles is None else self.titles)
+
+    def search(self, text: str, n: int = 10) -> Ints:
+        """The items whose titles best match what someone has typed so far."""
+        return self._title_index.search(text, n)
+
+    def named(self, text: str) -> Ints:
+        """The items that a title may mean: exactly, else but for a year or an article, else as a part."""
+        return self._title_index.named(text)
+
+    def groups(self, column: str) -> Ints:
+        """A number for each item, equal where the column's (first) values are; -1 where it has none."""
+        values = column_named(self.table, column, self.titles, "one_per=")
+        return self.lookups.index(values).groups
+
+    def facets(self) -> list[dict[str, Any]]:
+        """The columns worth offering as filters, each with its commonest values or its range."""
+        return self._facets
+
+    @cached_property
+    def _facets(self) -> list[dict[str, Any]]:
+        facets = []
+        for column in self.having("tags", "category", "yes/no", "status", "level", "number", "date"):
+            facet: dict[str, Any] = {"column": column.name, "role": self.roles[column.name]}
+            if column.dtype in (pl.Float64, pl.Datetime):
+                facet |= {"min": _as_json(column.min()), "max": _as_json(column.max())}
+            else:
+                facet["values"] = _commonest(column)
+            facets.append(facet)
+        return facets
+
+
+def _commonest(column: pl.Series) -> list[dict[str, Any]]:
+    values = cells.elements(column.list.unique() if cells.is_list(column) else column).alias("value")
+    counts = values.value_counts(name="count").sort("count", "value", descending=[True, False])
+    return counts.head(_FACET_VALUES).to_dicts()
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat().removesuffix("T00:00:00")
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
+def _padded(column: pl.Series, size: int) -> pl.Series:
+    """Nulls at the end, sharing the memory of the rest."""
+    if len(column) < size:
+        column = pl.concat([column, column.clear(size - len(column))], rechunk=False)
+    return column.rechunk() if column.n_chunks() > _MOST_CHUNKS else column
+
+
+def _changed(old: pl.Series | None, column: Column, role: str, positions: Ints, size: int) -> pl.Series:
+    """`old` with the column's values set. The column's owners count along `positions`, which are sorted."""
+    if old is not None and role == "label":  # labels are lists or not, as they were fitted
+        column = Column((cells.as_tags if cells.is_list(old) else cells.as_text)(column.cells), column.owners)
+    width = old.dtype.size if old is not None and isinstance(old.dtype, pl.Array) else None
+    said = np.unique(column.owners[column.cells.is_not_null().to_numpy()])
+    values, positions = gathered(column, role, len(positions), width=width).gather(said), positions[said]
+    old = _padded(values.clear() if old is None else old, size)
+    if len(positions) > _MOST_CHUNKS // 8:
+        rows = np.arange(size)
+        rows[positions] = size + np.arange(len(positions))
+        return pl.concat([old, values]).gather(rows)
+    parts, start = [], 0
+    for row, position in enumerate(positions.tolist()):
+        parts += [old[start:position], values[row : row + 1]]
+        start = position + 1
+    return pl.concat([*parts, old[start:]], rechunk=False)

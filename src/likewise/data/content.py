@@ -1,0 +1,93 @@
+"""What items are about, as counts of terms that people can read: tags, attributes and words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from likewise.data.catalogue import Catalogue
+from likewise.data.ids import Ids
+from likewise.data.items.tags import count_tags
+from likewise.data.items.term_index import TermIndex
+from likewise.data.items.words import count_words, words_of
+from likewise.kernels.jit import Array, Bools, Floats
+from likewise.kernels.rows import Rows
+from likewise.storage.parts import stored
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Content:
+    vocabulary: Ids  # a null label is a retired term
+    counts: Rows  # items by terms, with sorted indices
+    is_tag: Bools  # by term: from tags and attributes rather than from text
+    vectors: Floats | None  # items by dimensions, as given; zeros where an item has none
+
+    def check(self) -> None:
+        if not len(self.vocabulary) == len(self.is_tag) == self.counts.width:
+            raise ValueError("the terms and their counts do not agree")
+
+    @cached_property
+    def index(self) -> TermIndex:
+        return TermIndex.of(self.vocabulary, self.is_tag)
+
+
+def count_terms(
+    catalogue: Catalogue, reviews: pl.DataFrame | None = None, known: Content | None = None
+) -> Content:
+    """Count each item's terms. `reviews` has the columns `item` (positions in `catalogue`) and `text`.
+
+    With `known`, its terms keep their positions, and new ones follow them.
+    """
+    sources = [count_tags(catalogue)]
+    if texts := catalogue.having("title", "text"):
+        owners = np.tile(np.arange(len(catalogue), dtype=np.int32), len(texts))
+        sources.append(count_words(pl.concat(texts), owners, len(catalogue)))
+    if reviews is not None and reviews.height:
+        sources.append(count_words(reviews["text"], reviews["item"].to_numpy(), len(catalogue), reviews=True))
+    terms, tags = [labels for _, labels in sources], sources[0][1]
+
+    if known is None:
+        vocabulary = Ids.of(*terms)
+        places = [vocabulary.find_many(labels) for labels in terms]
+        is_tag = np.zeros(len(vocabulary), np.bool_)
+        is_tag[places[0]] = True
+    else:
+        index, places, new_labels = known.index.with_terms(tags, terms[1:])
+        vocabulary = known.vocabulary.extended(new_labels) if new_labels else known.vocabulary
+        is_tag = np.concatenate(
+            [known.is_tag, np.isin(np.arange(len(known.is_tag), len(vocabulary)), places[0])]
+        )
+
+    counts = _summed([counts for counts, _ in sources], places, len(vocabulary))
+    content = Content(vocabulary, counts, is_tag, _vectors(catalogue))
+    if known is not None:
+        vars(content)["index"] = index  # so that it need not be built again from the whole vocabulary
+    return content
+
+
+def _summed(parts: list[Rows], places: list[Array], width: int) -> Rows:
+    """The sum of matrices whose columns go to the given places."""
+    moved = [
+        Rows.of(part.indptr, place[part.indices], part.values, width).to_scipy()
+        for part, place in zip(parts, places, strict=True)
+        if len(part.indices)
+    ]
+    if not moved:
+        return Rows.empty(parts[0].height, width)
+    for matrix in moved:
+        matrix.sum_duplicates()
+    return Rows.from_scipy(sum(moved[1:], moved[0]))
+
+
+def _vectors(catalogue: Catalogue) -> Floats | None:
+    columns = [column.to_numpy() for column in catalogue.having("vector")]
+    return np.nan_to_num(np.column_stack(columns).astype(np.float32)) if columns else None
+
+
+def query_terms(text: str, content: Content) -> Rows:
+    """One row for a query: each of its words, and each tag by the share of the tag's words that it has."""
+    weights = content.index.asked(words_of(text), text)
+    terms = sorted(weights)
+    return Rows.of([0, len(terms)], terms, [weights[term] for term in terms], len(content.vocabulary))

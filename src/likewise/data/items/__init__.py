@@ -1,0 +1,1 @@
+"""The workings of the catalogue: from item tables to roles, terms and look-ups."""
