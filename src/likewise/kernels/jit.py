@@ -32,3 +32,9 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A kernel's helper, pasted into its callers."""
     return cast(Function, numba.njit(inline="always", fastmath=_FAST_MATH, error_model="numpy")(function))
+
+
+def helper(function: Function) -> Function:
+    """A kernel's helper that allocates nothing, so it skips reference counting and the Python wrapper."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(fastmath=_FAST_MATH, error_model="numpy", **options)(function))

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from likewise.kernels.jit import Array, Bools, Doubles, Floats, Ints, Longs, kernel
 from likewise.storage.parts import stored
+from likewise.workers.threads import ONE_THREAD, Workers
 
 ALL_ONES = np.empty(0, np.float32)
+_WORTH_THREADS = 500_000  # entries
 
 
 def plain(array: Any, dtype: Any) -> Array:
@@ -100,6 +103,9 @@ class Rows:
     def column_sums(self) -> Doubles:
         return _column_sums(self.indices, self.arrays[2], self.width)
 
+    def column_counts(self) -> Longs:
+        return _column_sums(self.indices, ALL_ONES, self.width).astype(np.int64)
+
     def squared(self) -> "Rows":
         return self if self.values is None else self.with_values(np.square(self.values))
 
@@ -134,12 +140,31 @@ class Rows:
         values = None if self.values is None else self.values[entries]
         return Rows(indptr, self.indices[entries], values, self.width)
 
-    def transposed(self) -> "Rows":
-        """Its indices come out sorted."""
-        indptr = offsets(self.with_values(None).column_sums().astype(np.int64))
-        indices, values = np.empty_like(self.indices), np.empty_like(self.arrays[2])
-        _transpose(*self.arrays, indptr[:-1].copy(), indices, values)
+    def transposed(
+        self, workers: Workers = ONE_THREAD, renumbered: Ints | None = None, index_type: Any = np.int32
+    ) -> "Rows":
+        """Its indices come out sorted. Column c becomes row `renumbered[c]`, where that is given."""
+        n_parts = workers.threads if len(self.indices) > _WORTH_THREADS else 1
+        cuts = np.searchsorted(self.indptr, np.linspace(0, len(self.indices), n_parts + 1)[1:-1]).tolist()
+        parts = [slice(start, stop) for start, stop in pairwise([0, *cuts, self.height])]
+        counts = np.array(workers.map(lambda part: self.take(part).column_counts(), parts))
+        places = slice(None) if renumbered is None else renumbered
+        lengths = np.empty(self.width, np.int64)
+        lengths[places] = counts.sum(axis=0)
+        indptr = offsets(lengths)
+        free = indptr[:-1][places] + np.cumsum(counts, axis=0) - counts
+        indices, values = np.empty(len(self.indices), index_type), np.empty_like(self.arrays[2])
+
+        def move(part: int) -> None:
+            _transpose(*self.arrays, parts[part].start, parts[part].stop, free[part], indices, values)
+
+        workers.map(move, range(n_parts))
         return Rows(indptr, indices, None if self.values is None else values, self.height)
+
+    def to_dense(self) -> Floats:
+        dense = np.zeros((self.height, self.width), np.float32)
+        dense[self.owners(), self.indices] = self.data
+        return dense
 
     def check(self) -> None:
         """Kernels trust every index."""
@@ -164,9 +189,16 @@ def _column_sums(indices: Ints, values: Floats, width: int) -> Doubles:
 
 @kernel
 def _transpose(
-    indptr: Longs, indices: Ints, values: Floats, free: Longs, out_indices: Ints, out_values: Floats
+    indptr: Longs,
+    indices: Ints,
+    values: Floats,
+    start: int,
+    stop: int,
+    free: Longs,
+    out_indices: Array,
+    out_values: Floats,
 ) -> None:
-    for row in range(len(indptr) - 1):
+    for row in range(start, stop):
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             column = np.uint32(indices[at])
             slot = np.uint64(free[column])

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -74,19 +74,20 @@ class Workers:
         return list(self.stream(work, blocks, task))
 
     def stream(
-        self, work: Callable[[Block], Result], blocks: Sequence[Block], task: str = ""
+        self, work: Callable[[Block], Result], blocks: Iterable[Block], task: str = "", total: int = 0
     ) -> Iterator[Result]:
         """Results in the order of the blocks, with only a few in memory at a time."""
-        results = map(work, blocks) if min(self.threads, len(blocks)) <= 1 else self._pooled(work, blocks)
+        total = len(blocks) if isinstance(blocks, Sized) else total
+        results = map(work, blocks) if min(self.threads, total) <= 1 else self._pooled(work, blocks)
         for done, result in enumerate(results, 1):
-            report(task, done, len(blocks))
+            report(task, done, total)
             yield result
 
-    def _pooled(self, work: Callable[[Block], Result], blocks: Sequence[Block]) -> Iterator[Result]:
+    def _pooled(self, work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
         pool = ThreadPoolExecutor(self.threads)
         pending: deque[Future[Result]] = deque()
         try:
-            with Workers(1).bound():  # the blocks already fill the cores
+            with ONE_THREAD.bound():  # the blocks already fill the cores
                 for block in blocks:
                     pending.append(pool.submit(work, block))
                     if len(pending) > 4 * self.threads:
@@ -95,3 +96,6 @@ class Workers:
                     yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+ONE_THREAD = Workers(1)
