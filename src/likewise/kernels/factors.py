@@ -1,0 +1,145 @@
+"""Sparse rows against dense vectors: weighted sums, and the least squares of implicit ALS."""
+
+import numpy as np
+
+from likewise.kernels.jit import Floats, Ints, Longs, helper, kernel
+from likewise.kernels.rows import Rows, plain
+
+
+def weighted_sums(rows: Rows, vectors: Floats) -> Floats:
+    """The sparse rows times the dense vectors."""
+    if rows.width > len(vectors):
+        raise ValueError("the rows are wider than the vectors are many")
+    sums = np.zeros((rows.height, vectors.shape[1]), np.float32)
+    _weighted_sums(rows.indptr, rows.indices, rows.data, plain(vectors, np.float32), sums)
+    return sums
+
+
+def lengths_of(vectors: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return lengths
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each row at length 1, unless it is all zeros."""
+    return vectors / np.maximum(lengths_of(vectors), np.float32(1e-12))[:, None]
+
+
+def on_grid(vectors: Floats) -> Floats:
+    """Each row rounded to 12 bits of its length, which makes dot products of such rows exact in float32.
+
+    BLAS adds in one order for one query and in another for many. Exact sums are the same in every order, so
+    a last digit cannot send an item down another branch of a tree.
+    """
+    exponents = np.frexp(np.maximum(lengths_of(vectors), np.float32(1e-12)) * np.float32(1.01))[1]
+    steps = np.ldexp(np.float32(1), exponents - 12)[:, None]
+    rounded: Floats = np.rint(vectors / steps) * steps
+    return rounded
+
+
+def least_squares(
+    confidence: Rows, targets: Floats, ridge: Floats, vectors: Floats, spectrum: Floats, steps: int, x: Floats
+) -> None:
+    """Improve each row's x in (diag(spectrum) + ridge + Σ confidence · y yᵀ) x = Σ target · y.
+
+    The vectors y come rotated so that their Gram matrix is diag(spectrum). That leaves no d² work in a step
+    of conjugate gradients, and gives it a preconditioner for nothing.
+    """
+    if confidence.width > len(vectors):
+        raise ValueError("the rows are wider than the vectors are many")
+    given = (plain(array, np.float32) for array in (confidence.data, targets, ridge, vectors, spectrum))
+    _least_squares(
+        confidence.indptr, confidence.indices, *given, steps, x, np.empty((4, x.shape[1]), np.float32)
+    )
+
+
+@helper
+def _add_rows(indices: Ints, weights: Floats, vectors: Floats, total: Floats) -> None:
+    """total += Σ weight · vector, four at a time, so that `total` is read and written less."""
+    whole = len(indices) - len(indices) % 4
+    for at in range(0, whole, 4):
+        a, b, c, d = indices[at], indices[at + 1], indices[at + 2], indices[at + 3]
+        wa, wb, wc, wd = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
+        for k in range(len(total)):
+            total[k] += wa * vectors[a, k] + wb * vectors[b, k] + wc * vectors[c, k] + wd * vectors[d, k]
+    for at in range(whole, len(indices)):
+        a, wa = indices[at], weights[at]
+        for k in range(len(total)):
+            total[k] += wa * vectors[a, k]
+
+
+@kernel
+def _weighted_sums(indptr: Longs, indices: Ints, values: Floats, vectors: Floats, out: Floats) -> None:
+    for row in range(len(indptr) - 1):
+        start, stop = indptr[row], indptr[row + 1]
+        _add_rows(indices[start:stop], values[start:stop], vectors, out[row])
+
+
+@helper
+def _add_projections(
+    indices: Ints, scales: Floats, shifts: Floats, keep: np.float32, vectors: Floats, x: Floats, total: Floats
+) -> None:
+    """total += Σ (scale · vector·x - keep · shift) · vector, while each vector is still in the cache."""
+    last, zero = len(indices) - 1, np.float32(0)
+    for at in range(0, len(indices), 4):
+        second, third, fourth = min(at + 1, last), min(at + 2, last), min(at + 3, last)
+        a, b, c, d = indices[at], indices[second], indices[third], indices[fourth]
+        wa = wb = wc = wd = zero
+        for k in range(len(x)):
+            wa += vectors[a, k] * x[k]
+            wb += vectors[b, k] * x[k]
+            wc += vectors[c, k] * x[k]
+            wd += vectors[d, k] * x[k]
+        wa = scales[at] * wa - keep * shifts[at]
+        wb = scales[second] * wb - keep * shifts[second] if at + 1 <= last else zero
+        wc = scales[third] * wc - keep * shifts[third] if at + 2 <= last else zero
+        wd = scales[fourth] * wd - keep * shifts[fourth] if at + 3 <= last else zero
+        for k in range(len(x)):
+            total[k] += wa * vectors[a, k] + wb * vectors[b, k] + wc * vectors[c, k] + wd * vectors[d, k]
+
+
+@kernel
+def _least_squares(
+    indptr: Longs,
+    indices: Ints,
+    confidence: Floats,
+    targets: Floats,
+    ridge: Floats,
+    vectors: Floats,
+    spectrum: Floats,
+    steps: int,
+    solutions: Floats,
+    scratch: Floats,
+) -> None:
+    size = len(spectrum)
+    diagonal, residual, direction, image = scratch[0], scratch[1], scratch[2], scratch[3]
+    one, zero = np.float32(1), np.float32(0)
+    for row in range(len(indptr) - 1):
+        start, stop = indptr[row], indptr[row + 1]
+        met, scales, shifts = indices[start:stop], confidence[start:stop], targets[start:stop]
+        x = solutions[row]
+        for k in range(size):
+            diagonal[k] = spectrum[k] + ridge[row]
+            residual[k] = diagonal[k] * x[k]
+            direction[k] = zero
+        _add_projections(met, scales, shifts, one, vectors, x, residual)
+        before, enough = one, zero
+        for step in range(steps):
+            error = zero
+            for k in range(size):
+                error += residual[k] * residual[k] / diagonal[k]
+            if step == 0:
+                enough = error * np.float32(1e-9)
+            if error <= enough or error < 1e-30:
+                break
+            for k in range(size):
+                direction[k] = residual[k] / diagonal[k] + error / before * direction[k]
+                image[k] = diagonal[k] * direction[k]
+            _add_projections(met, scales, shifts, zero, vectors, direction, image)
+            curvature = zero
+            for k in range(size):
+                curvature += direction[k] * image[k]
+            for k in range(size):
+                x[k] -= error / curvature * direction[k]
+                residual[k] -= error / curvature * image[k]
+            before = error

@@ -1,0 +1,174 @@
+"""EASE: a ridge regression of every item on all the others (Steck, 2019)."""
+
+from dataclasses import dataclass
+from math import isqrt
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from likewise.data.interactions import Interactions
+from likewise.errors import SettingsError
+from likewise.kernels.factors import unit, weighted_sums
+from likewise.kernels.jit import Floats, Ints
+from likewise.kernels.product import product
+from likewise.kernels.rows import Rows
+from likewise.kernels.select import top_of_dense
+from likewise.models.base import Contribution, Model, Scorer
+from likewise.models.context import Context, Queries, Training
+from likewise.models.interest import attraction, from_items, interest, noise_level, widened
+from likewise.models.settings import Range
+from likewise.models.spectrum import damped, directions, eigen, multiply
+from likewise.storage.parts import stored
+from likewise.workers.threads import Workers, report, spans
+
+_TILE = 256
+_LARGEST_GROUP = 4000  # past this, a group's inverse costs far more time than it gains in accuracy
+_KEPT = 200  # weights for each item, where they are found in groups
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class ItemWeights(Scorer):
+    """What each item in a history (a row) adds to the score of every item (a column)."""
+
+    weights: Floats | Rows
+
+    @property
+    def n_items(self) -> int:
+        return self.weights.width if isinstance(self.weights, Rows) else len(self.weights)
+
+    def times(self, rows: Rows) -> Floats:
+        weights = self.weights
+        return product(rows, weights) if isinstance(weights, Rows) else weighted_sums(rows, weights)
+
+    def shares(self, row: Rows, items: Ints) -> Floats:
+        """What each item of one history adds to the score of each of `items`: a row a history item."""
+        fitted = items < self.n_items
+        wanted = np.where(fitted, items, 0)
+        if isinstance(self.weights, Rows):
+            found = self.weights.take(row.indices).to_scipy()[:, wanted].toarray()
+        else:
+            found = self.weights[np.ix_(row.indices, wanted)]
+        shares: Floats = found * row.data[:, None] * fitted
+        return shares
+
+    def scores(self, queries: Queries, context: Context) -> Floats:
+        return widened(self.times(interest(queries.histories, self.n_items)), context.n_items)
+
+    def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
+        row = interest(query.histories, self.n_items)
+        return from_items(row.indices, self.shares(row, items))
+
+    def describe(self) -> list[str]:
+        if not isinstance(self.weights, Rows):
+            return []
+        return ["The items outgrow `memory_mb`, so each was regressed only on a group of related ones."]
+
+
+class EASE(Model):
+    """With P = (XᵀX + regularization · I)⁻¹, item i adds −P[i, j] / P[j, j] to the score of item j ≠ i.
+
+    That takes 4 bytes for each pair of items. Past `memory_mb`, the same is solved within groups of related
+    items. Left as None, `regularization` follows from the data's level of noise.
+    """
+
+    name: ClassVar[str] = "ease"
+    search: ClassVar[dict[str, Range | tuple[object, ...]]] = {"regularization": Range(1.0, 1e4, log=True)}
+
+    regularization: Annotated[float, Field(ge=1e-3, le=1e12)] | None = None
+    memory_mb: Annotated[int, Field(ge=1)] = 2048
+
+    def fit(self, training: Training) -> ItemWeights:
+        matrix, workers = attraction(training.interactions), training.workers
+        penalty = self.regularization or 1.5 * noise_level(matrix) ** 2
+        budget = self.memory_mb * 2**20
+        if 4 * matrix.width**2 <= budget:
+            return ItemWeights(regress(matrix.transposed(workers), penalty, workers))
+        size = min(isqrt(budget // 16), _LARGEST_GROUP)
+        kept = min(max(budget // (32 * matrix.width), 1), _KEPT)
+        places = directions(damped(matrix, 0.5, 0.5)[0], 16, workers, training.seed)[1]
+        return ItemWeights(regress_in_groups(matrix, penalty, places, size, kept, workers))
+
+    def memory_needed(self, interactions: Interactions) -> int:
+        seen = interactions.seen
+        return min(4 * seen.width**2, self.memory_mb * 2**20) + 24 * len(seen.indices) + 64 * seen.height
+
+
+def regress(by_item: Rows, penalty: float, workers: Workers) -> Floats:
+    """The exact weights, from a row of users for each item."""
+    by_user = by_item.transposed(workers)
+    by_user = by_user.take(np.flatnonzero(by_user.lengths))
+    if 3 * by_user.height < by_item.height:
+        # Few users: penalty · P = I − Xᵀ (XXᵀ + penalty · I)⁻¹ X needs only their inverse.
+        by_item = by_user.transposed(workers)
+        half = multiply(by_item, _inverse(by_user, by_item, penalty, workers), workers)
+        inverse = multiply(by_item, np.ascontiguousarray(half.T), workers)
+        inverse[np.diag_indices_from(inverse)] -= 1
+    else:
+        inverse = _inverse(by_item, by_item.transposed(workers), penalty, workers)
+    diagonal = inverse.diagonal()
+    inverse *= np.float32(-1) / np.where(diagonal == 0, np.float32(np.inf), diagonal)
+    np.fill_diagonal(inverse, 0)
+    return inverse
+
+
+def _inverse(rows: Rows, columns: Rows, penalty: float, workers: Workers) -> Floats:
+    """(rows @ columns + penalty · I)⁻¹ for a matrix and its transpose, in one array throughout."""
+    from scipy.linalg.lapack import spotrf, spotri
+
+    square, tiles = np.empty((rows.height, rows.height), np.float32), spans(rows.height, _TILE)
+    if not tiles:
+        return square
+
+    def count(tile: slice) -> None:
+        square[tile] = product(rows.take(tile), columns)
+
+    def mirror(tile: slice) -> None:
+        for other in spans(tile.start, _TILE):
+            square[other, tile] = square[tile, other].T
+        square[tile, tile] = np.tril(square[tile, tile]) + np.tril(square[tile, tile], -1).T
+
+    workers.map(count, tiles)
+    square[np.diag_indices_from(square)] += penalty
+    # By Cholesky, half the arithmetic of a general inverse. LAPACK reads the transpose, so nothing is copied.
+    if spotrf(square.T, overwrite_a=True, clean=False)[1] or spotri(square.T, overwrite_c=True)[1]:
+        raise SettingsError(f"EASE's regularization of {penalty:g} is too small for this data. Raise it.")
+    workers.map(mirror, tiles)
+    return square
+
+
+def regress_in_groups(
+    matrix: Rows, penalty: float, places: Floats, size: int, kept: int, workers: Workers
+) -> Rows:
+    """Regress each item on the `size` items around its group, and keep its heaviest weights.
+
+    `places` has a vector for each item, by which they are grouped.
+    """
+    by_item, whole = matrix.transposed(workers), matrix.to_scipy()
+    groups = _halved(np.flatnonzero(by_item.lengths).astype(np.int32), unit(places), size * 3 // 4, size)
+    fame = np.sqrt(np.maximum(by_item.lengths, 1))
+    found = []
+    for done, group in enumerate(groups, 1):
+        ties = by_item.take(group).column_sums().astype(np.float32) @ whole / fame
+        ties[group] = 0
+        around = np.argsort(-ties, kind="stable")[: min(size - len(group), np.count_nonzero(ties))]
+        members = np.concatenate([group, around]).astype(np.int32)
+        weights = regress(by_item.take(members), penalty, workers)[:, : len(group)].T
+        heaviest = top_of_dense(np.abs(weights, order="C"), kept, floor=0.0).to_rows(len(members))
+        values = weights[heaviest.owners(), heaviest.indices]
+        found.append(Rows(heaviest.indptr, members[heaviest.indices], values, matrix.width))
+        report("Regressing items", done, len(groups))
+    sources = Rows.stack(found).transposed(workers)
+    return Rows(sources.indptr, np.concatenate(groups)[sources.indices], sources.values, matrix.width)
+
+
+def _halved(items: Ints, places: Floats, most: int, whole: int = 0) -> list[Ints]:
+    """Cut items across their widest spread until no group has more than `most`, or all fit in `whole`."""
+    if len(items) <= max(most, whole):
+        return [items]
+    centred = places[items] - places[items].mean(axis=0)
+    order = np.argsort(centred @ eigen(centred.T @ centred)[1][:, 0], kind="stable")
+    count = -(-len(items) // most)
+    cut = len(items) * (count // 2) // count
+    return _halved(items[order[:cut]], places, most) + _halved(items[order[cut:]], places, most)

@@ -1,0 +1,64 @@
+"""How the linear and factor models read a history: one number a pair."""
+
+import numpy as np
+
+from likewise.data.interactions import Interactions
+from likewise.kernels.jit import Floats, Ints
+from likewise.kernels.rows import Rows
+from likewise.models.base import Contribution
+
+# Choosing an item says much about a person, even one who then rates it middling or poor.
+_MIDDLING = np.float32(0.5)
+_DISLIKE = np.float32(0.25)
+
+
+def interest(histories: Interactions, n_items: int) -> Rows:
+    """Likes at their vote, middling ratings at half, dislikes a little against; only the first `n_items`."""
+    votes = histories.vote
+    if votes is not None:
+        middling = _MIDDLING if histories.scale.rated else np.float32(0)
+        votes = np.where(votes > 0, votes, np.where(votes < 0, _DISLIKE * votes, middling))
+    return narrowed_to(histories.seen.with_values(votes), n_items)
+
+
+def narrowed_to(rows: Rows, width: int) -> Rows:
+    """Without the items that were added after a fit."""
+    if rows.width > width and rows.indices.max(initial=-1) >= width:
+        rows = rows.keep(rows.indices < width)
+    return rows if rows.width == width else Rows(rows.indptr, rows.indices, rows.values, width)
+
+
+def widened(scores: Floats, n_items: int) -> Floats:
+    """With zeros for the items that were added after a fit."""
+    return scores if scores.shape[1] == n_items else np.pad(scores, ((0, 0), (0, n_items - scores.shape[1])))
+
+
+def from_items(history: Ints, shares: Floats) -> list[list[Contribution]]:
+    """`shares` has a row for each item of the history, and a column for each score."""
+    sources = history.tolist()
+    return [
+        [
+            Contribution(amount, "item", source)
+            for amount, source in zip(column, sources, strict=True)
+            if amount
+        ]
+        for column in shares.T.tolist()
+    ]
+
+
+def attraction(interactions: Interactions) -> Rows:
+    """What there is to learn from: the pairs with some interest."""
+    pairs = interest(interactions, interactions.seen.width)
+    return pairs if pairs.values is None else pairs.keep(pairs.values > 0)
+
+
+def noise_level(matrix: Rows) -> float:
+    """The largest singular value that chance alone would give a matrix this full: the scale of a penalty.
+
+    It is lowered on a handful of pairs, where the true figure would leave nothing to recommend from.
+    """
+    pairs = len(matrix.indices)
+    energy = pairs if matrix.values is None else float(np.square(matrix.values).sum(dtype=np.float64))
+    users, items = np.count_nonzero(matrix.lengths), np.count_nonzero(matrix.column_counts())
+    edge = np.sqrt(energy / max(users, 1)) + np.sqrt(energy / max(items, 1))
+    return max(float(edge) * pairs / (pairs + 100), 0.05)
