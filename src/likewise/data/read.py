@@ -1,0 +1,218 @@
+"""From what someone has to a `Dataset`."""
+
+from bisect import bisect_right
+from itertools import accumulate
+from typing import Any
+
+import polars as pl
+import scipy.sparse
+
+from likewise.data import gathering, item_sources
+from likewise.data.catalogue import Catalogue
+from likewise.data.columns import find_column, no_such_column
+from likewise.data.dataset import Dataset
+from likewise.data.event_types import simplified_weights
+from likewise.data.headers import simplified
+from likewise.data.ids import Ids
+from likewise.data.interactions import Interactions
+from likewise.data.log import Log, counted, read_log
+from likewise.data.options import EVENT_ROLES, Options
+from likewise.data.ratings import infer_scale
+from likewise.data.scale import UNRATED, Scale
+from likewise.data.schema import EventSchema
+from likewise.data.sources import each_source, open_table
+from likewise.errors import DataError, SettingsError
+
+
+def read(events: Any, items: Any = None, **options: Any) -> Dataset:
+    """Read events and, if there are any, what is known about the items.
+
+    Each is a path, "-" for standard input, a database URL, a Polars, pandas or Arrow table, a list of dicts, or
+    a list of those. `events` may also be a SciPy users-by-items matrix of weights, or None.
+
+    Options are needed only where the data cannot tell. Columns are given by name or by number from 1:
+
+    - columns: `user`, `item`, `rating`, `weight`, `time`, `event`, `basket`, `text` (False for none), the item
+      table's `item_id`, and `roles` for its other columns
+    - values: `scale`, `like_at`, `dislike_at`, `unrated`, `event_weights`, `date_format`, `decimal`
+    - files: `encoding`, `separator`, `header`, `wide`, `sheet`, `items_sheet`, `query`, `items_query`
+    - rows: `keep` (a `where` on item columns) and `keep_events` (one on event columns)
+
+    >>> read([{"user": "u", "item": "A", "stars": 5}, {"user": "u", "item": "A", "stars": 1}]).notes
+    ['Merged 1 repeat of a user and item: the latest rating wins.']
+    """
+    settings = Options.of(options)
+    if isinstance(events, Dataset):
+        if items is not None or settings != Options():
+            raise SettingsError(
+                "A Dataset has been read already. Give items= and the options to read() itself."
+            )
+        return events
+    notes: list[str] = []
+    tables = _item_tables(events if items is None and settings.items_query else items, settings, notes)
+    kept = item_sources.kept_items(tables, settings.keep) if settings.keep else None
+    if kept is not None:
+        notes.append(
+            f"Kept {len(kept):,} of {counted(len(Ids.of(*(table['item'] for table in tables))), 'item')}."
+        )
+        tables = [item_sources.only(table, kept) for table in tables]
+    if scipy.sparse.issparse(events):
+        return _from_matrix(events, tables, settings, notes)
+    return _from_logs(read_logs(events, settings, kept), tables, settings, notes)
+
+
+def read_logs(
+    events: Any, options: Options, only_items: pl.Series | None = None, lenient: bool = False
+) -> list[Log]:
+    """`lenient` allows the options to name columns that no source has."""
+    sources, logs = each_source(events), []
+    for source in sources:
+        with open_table(source, options) as table:
+            if table.columns:
+                logs.append(read_log(table, options, only_items, lenient or len(sources) > 1))
+            elif table.unit == "line" or isinstance(source, str):
+                raise DataError(f"{table.name} is empty. Check the export that wrote it.")
+    for role in EVENT_ROLES if len(logs) > 1 and not lenient else ():
+        columns = [name for log in logs for name in (*log.columns.used, *log.unused)]
+        if (given := getattr(options, role)) and not find_column(given, columns):
+            raise no_such_column(role, given, list(dict.fromkeys(columns)), "any file of events")
+    return logs
+
+
+def _item_tables(items: Any, options: Options, notes: list[str]) -> list[pl.DataFrame]:
+    sources = each_source(items)
+    return [item_sources.read_item_table(source, options, notes, len(sources) > 1) for source in sources]
+
+
+def _from_logs(logs: list[Log], tables: list[pl.DataFrame], options: Options, notes: list[str]) -> Dataset:
+    notes = [note for log in logs for note in log.notes] + notes
+    met, listed = gathering.ids_of("item", logs), [table["item"] for table in tables]
+    _check_something_read(logs, tables, options, notes)
+    if tables and len(met):
+        notes.append(_coverage(met, Ids.of(*listed)))
+    if not options.keep:
+        listed += [log.listed_items for log in logs if log.listed_items is not None]
+    items = Ids.of(met.labels, *listed) if listed else met
+    ids = {"user": gathering.ids_of("user", logs), "item": items, "basket": gathering.ids_of("basket", logs)}
+    described = {simplified(name) for table in tables for name in table.columns}
+    on_events = [table for log in logs for table in gathering.take_item_texts(log, items)]
+    tables = tables + [table for table in on_events if simplified(table.columns[1]) not in described]
+    scale = _scale(logs, options)
+    frames = [gathering.event_frame(log, ids) for log in logs]
+    rows = gathering.merged(frames or [pl.DataFrame(schema={"user": pl.Int32, "item": pl.Int32})], notes)
+    has_guests = rows["user"].has_nulls()
+    return Dataset(
+        users=ids["user"],
+        items=items,
+        catalogue=_catalogue(tables, items, options),
+        scale=scale,
+        schema=_schema(logs, options),
+        events=rows.drop_nulls("user") if has_guests else rows,
+        guests=rows.filter(pl.col("user").is_null()) if has_guests else None,
+        notes=notes,
+        unused=[
+            name
+            for log in logs
+            for name in log.unused
+            if not any(name in other.columns.used for other in logs)
+        ],
+    )
+
+
+def _from_matrix(matrix: Any, tables: list[pl.DataFrame], options: Options, notes: list[str]) -> Dataset:
+    if (
+        matrix.ndim != 2
+        or options.keep
+        or options.keep_events
+        or options.scale
+        or options.like_at is not None
+    ):
+        raise DataError(
+            "A matrix must be users by items, and its values are weights. For ratings or keep=, give a table with a row an event."
+        )
+    interactions, items = Interactions.from_matrix(matrix), Ids.range(matrix.shape[1])
+    if tables:
+        listed = Ids.of(*(table["item"] for table in tables))
+        notes.append(_coverage(items, listed))
+        items = items.extended(listed.labels.filter(items.find_many(listed.labels) < 0))
+        interactions = interactions.resized(matrix.shape[0], len(items))
+    users, catalogue = Ids.range(matrix.shape[0]), _catalogue(tables, items, options)
+    return Dataset(
+        users=users, items=items, catalogue=catalogue, scale=UNRATED, interactions=interactions, notes=notes
+    )
+
+
+def _check_something_read(
+    logs: list[Log], tables: list[pl.DataFrame], options: Options, notes: list[str]
+) -> None:
+    if any(log.ids["user"].labels.count() for log in logs):
+        return
+    if logs and (options.keep or options.keep_events):
+        raise DataError(
+            f"No event is left after keep= and keep_events=. {' '.join(notes)} Check their values, and that the ids match."
+        )
+    if not any(table.height for table in tables):
+        names = " or ".join(log.name for log in logs) or "the events"
+        raise DataError(
+            " ".join(
+                [
+                    f"There is no row with a user and an item in {names}.",
+                    *notes,
+                    "Give some events, or items=.",
+                ]
+            )
+        )
+
+
+def _coverage(met: Ids, listed: Ids) -> str:
+    covered = int((listed.find_many(met.labels) >= 0).sum())
+    if not covered and len(listed):
+        raise DataError(
+            f"No item of the events is in the item table: events have ids like {met[0]!r}, and the table "
+            f"like {listed[0]!r}. Name the columns that match with item= and item_id=."
+        )
+    return f"The item table covers {covered:,} of the {counted(len(met), 'item')} in the events."
+
+
+def _catalogue(tables: list[pl.DataFrame], items: Ids, options: Options) -> Catalogue:
+    if not tables and not options.roles:
+        return Catalogue.empty(len(items))
+    return Catalogue.build(tables, items, options.roles, options.decimal)
+
+
+def _scale(logs: list[Log], options: Options) -> Scale:
+    rated = [(log.values["rating"], log.blame_rating) for log in logs if log.blame_rating]
+    starts = [0, *accumulate(len(ratings) for ratings, _ in rated)]
+
+    def blame(row: int, problem: str) -> DataError:
+        at = bisect_right(starts, row) - 1
+        return rated[at][1](row - starts[at], problem)
+
+    if (
+        not rated
+        and not options.scale
+        and (options.like_at, options.dislike_at, options.unrated) != (None,) * 3
+    ):
+        raise SettingsError(
+            "like_at=, dislike_at= and unrated= are about ratings, and the events have none. Name their column with rating=."
+        )
+    return infer_scale(
+        pl.concat([ratings for ratings, _ in rated] or [pl.Series(dtype=pl.Float64)]), options, blame
+    )
+
+
+def _schema(logs: list[Log], options: Options) -> EventSchema:
+    columns: dict[str, str] = {}
+    for log in logs:
+        columns |= {name: role for role, name in log.columns.roles.items()}
+        columns |= dict.fromkeys(log.columns.texts, "text") | dict.fromkeys(
+            log.columns.item_texts, "item text"
+        )
+    return EventSchema(
+        columns=columns,
+        event_weights=simplified_weights(options.event_weights),
+        unrated=None if options.unrated is None else float(options.unrated),
+        date_format=next((log.date_format for log in logs if log.date_format), options.date_format),
+        decimal=options.decimal,
+        item_id=options.item_id if isinstance(options.item_id, str) else None,
+    )

@@ -1,0 +1,160 @@
+"""CSV and its kin. Every field is read as text, since guessing types damages ids."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from likewise.data.options import Options
+from likewise.data.sources.layout import SAMPLE_ROWS, find_layout, usual_width
+from likewise.data.sources.limits import LARGEST_FIELD, TOO_LARGE, check_width
+from likewise.data.sources.table import LINE, Table, numbered
+from likewise.data.sources.text import Text
+from likewise.errors import DataError
+
+_SEPARATORS = ("\t", "::", ";", ",", "|")
+_STAND_IN = "\x1f"  # parsers take one byte as a separator, so this one replaces a longer one
+
+
+def read_delimited(text: Text, options: Options) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), LARGEST_FIELD))
+    separator = _find_separator(text, options)
+    rows, ends = _first_rows(text, separator)
+    if not any(map(any, rows)):
+        return Table.of(text.name, [])
+    layout = find_layout(rows, options)
+    lines_above = [0, *ends][layout.first_data_row]
+    text.skip(sum(map(len, islice(io.StringIO(text.start), lines_above))))
+    parser = _Parser(text.name, separator, layout.names)
+    table = Table.of(text.name, parser.batches(text, lines_above + 1), "line")
+    table.headerless, table.separator, table.all_text = layout.headerless, separator, True
+    table.notes = layout.notes(text.name, rows)
+    return table
+
+
+def _find_separator(text: Text, options: Options) -> str:
+    """The one that cuts the most lines into the same number of fields."""
+    given = options.separator and options.separator.replace("\\t", "\t")
+    if given and given in text.start:  # it may be meant for another of the files
+        return given
+
+    def evenness(separator: str) -> tuple[float, int]:
+        rows = _first_rows(text, separator)[0] if separator in text.start else []
+        width, count = usual_width(rows)
+        return (count / sum(map(any, rows)), width) if width > 1 else (0, 0)
+
+    best = max(_SEPARATORS, key=evenness)
+    if evenness(best)[0]:
+        return best
+    return (
+        " "
+        if re.fullmatch(r"[\d.\n-]+ [\d. \n-]+", text.start)
+        else ","
+        if "," in text.start[: text.start.find("\n")]
+        else "\t"
+    )
+
+
+def _first_rows(text: Text, separator: str) -> tuple[list[list[str]], list[int]]:
+    """Their cells, and the line on which each ends."""
+    start, delimiter = _with_one_byte(text.start, separator)
+    reader = csv.reader(io.StringIO(start), delimiter=delimiter, skipinitialspace=True)
+    rows, ends = [], []
+    try:
+        for row in islice(reader, SAMPLE_ROWS):
+            check_width(len(row), text.name)
+            rows.append([cell.strip() for cell in row])
+            ends.append(reader.line_num)
+    except csv.Error:
+        raise DataError(f"{text.name}, line {reader.line_num}: {TOO_LARGE}") from None
+    return rows, ends
+
+
+def _with_one_byte(block: str, separator: str) -> tuple[str, str]:
+    if len(separator.encode()) == 1:
+        return block, separator
+    return block.replace(separator, _STAND_IN), _STAND_IN
+
+
+@dataclass(frozen=True)
+class _Parser:
+    name: str
+    separator: str
+    columns: list[str]
+
+    def batches(self, text: Text, line: int) -> Iterator[pl.DataFrame]:
+        empty = True
+        for block in text.blocks(quote='"'):
+            batch, line = self._parse(*_with_one_byte(block, self.separator), line)
+            empty = False
+            yield batch
+        if empty:
+            yield numbered(pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String)), line)
+
+    def _parse(self, block: str, delimiter: str, line: int) -> tuple[pl.DataFrame, int]:
+        """The rows of a block that starts on this line, and the line that follows it."""
+        quoted = '"' in block
+        # Polars is many times faster than the csv module, but takes only well-formed CSV.
+        if not (quoted and f'{delimiter} "' in block and self._pads_quotes(block, delimiter)):
+            with suppress(pl.exceptions.PolarsError):
+                batch = pl.read_csv(
+                    block.encode(),
+                    has_header=False,
+                    separator=delimiter,
+                    schema=dict.fromkeys(self.columns, pl.String),
+                )
+                if not quoted or (lines := block.count("\n")) <= batch.height - (block[-1] != "\n"):
+                    return numbered(batch, line), line + batch.height
+                spans = 1 + pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+                return batch.with_columns((spans.cum_sum() - spans + line).alias(LINE)), line + lines
+        return self._parse_untidy(block, delimiter, line), line + block.count("\n")
+
+    @staticmethod
+    def _pads_quotes(block: str, delimiter: str) -> bool:
+        """Whether a space comes before an opening quote. Inside a field, quotes come in twos."""
+        return bool(re.search(f'{re.escape(delimiter)} "[^"\n{re.escape(delimiter)}]', block))
+
+    def _parse_untidy(self, block: str, delimiter: str, line: int) -> pl.DataFrame:
+        """Stray quotes, quotes escaped by a backslash, and rows with too few or spare fields."""
+        dialects: list[dict[str, Any]] = [{}]
+        if '\\"' in block:
+            dialects.append({"escapechar": "\\"})
+        if delimiter in ("\t", "|", _STAND_IN) and not block.startswith('"'):
+            dialects.append({"quoting": csv.QUOTE_NONE})
+        errors = []
+        for dialect in dialects:
+            reader = csv.reader(
+                io.StringIO(block), delimiter=delimiter, skipinitialspace=True, strict=True, **dialect
+            )
+            try:
+                rows = list(self._rows(reader, line))
+                return pl.DataFrame(
+                    rows, dict.fromkeys(self.columns, pl.String) | {LINE: pl.UInt32}, orient="row"
+                )
+            except DataError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def _rows(self, reader: Any, first_line: int) -> Iterator[list[Any]]:
+        width, line = len(self.columns), first_line
+        try:
+            for row in reader:
+                if len(row) > width and "".join(row[width:]).strip():
+                    raise DataError(
+                        f"{self.name}, line {line}: {len(row):,} fields, where the table has {width}. Put "
+                        f"quotes around a value that holds {self.separator!r}, or give separator= if that is not it."
+                    )
+                yield [cell or None for cell in row[:width]] + [None] * (width - len(row)) + [line]
+                line = first_line + reader.line_num
+        except csv.Error as error:
+            unclosed = (
+                "a quote is not closed where its field ends. Close it, and double any quote inside a field."
+            )
+            problem = TOO_LARGE if "limit" in str(error) else unclosed
+            raise DataError(f"{self.name}, line {line}: {problem}") from None

@@ -1,0 +1,107 @@
+"""Where the table starts in a file or sheet, and whether its first row is a header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from likewise.data import headers
+from likewise.data.numbers import MISSING
+from likewise.data.options import Options
+from likewise.data.sources.table import column_names
+
+SAMPLE_ROWS = 200
+
+_LONGEST_PREAMBLE = 30
+_NUMBER_OR_DATE = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZeE]*")
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`skipped` rows of titles and the like, then a header unless `headerless`, then the data."""
+
+    skipped: int
+    names: list[str]
+    headerless: bool
+
+    @property
+    def first_data_row(self) -> int:
+        return self.skipped + (not self.headerless)
+
+    def notes(self, name: str, rows: Sequence[Row]) -> list[str]:
+        titles = sum(map(any, rows[: self.skipped]))
+        skipped = [f"Skipped {titles} {'row' if titles == 1 else 'rows'} above the table in {name}."]
+        return skipped * bool(titles) + [f"{name} has no header, so its first row is data."] * self.headerless
+
+
+def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
+    """The commonest number of cells in a row, and how many rows have it."""
+    widths = Counter(len(row) for row in rows if any(row))
+    return max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+
+
+def find_layout(rows: Sequence[Row], options: Options) -> Layout:
+    """From a table's first rows, their cells stripped of spaces. At least one must hold something."""
+    named = {headers.simplified(name) for name in options.named_columns}
+    start = _first_row(rows, named, options)
+    first, below = rows[start], [row for row in rows[start + 1 :] if any(row)]
+    width = max(len(first), usual_width(below)[0])
+    has_header = options.header
+    if has_header is None:
+        has_header = bool(options.wide) or _is_header(first, below, named)
+    cells = list(first) if has_header else []
+    return Layout(start, column_names(cells + [""] * (width - len(cells))), not has_header)
+
+
+def _first_row(rows: Sequence[Row], named: set[str], options: Options) -> int:
+    filled = [number for number, row in enumerate(rows) if any(row)]
+    if options.header is not False:
+        for number in filled[:_LONGEST_PREAMBLE]:
+            if _names_in(rows[number], named) >= 2 and not any(map(_is_value, rows[number])):
+                below = [rows[later] for later in filled if later > number]
+                if _is_header(rows[number], below, named):
+                    return number
+    width = usual_width(rows)[0]
+    for number in filled[:_LONGEST_PREAMBLE]:
+        row = rows[number]
+        is_title = (
+            width > 1 and sum(map(bool, row)) == 1 and not _is_value(row[0]) and not _names_in(row, named)
+        )
+        stands_apart = len(row) < width and number + 1 not in filled and not _names_in(row, named)
+        if not (is_title or stands_apart):
+            return number
+    return filled[0]
+
+
+def _is_header(first: Row, below: Sequence[Row], named: set[str]) -> bool:
+    columns = [[row[at] for row in below if at < len(row)] for at in range(len(first))]
+    names = [
+        cell for cell, column in zip(first, columns, strict=True) if column.count(cell) * 20 <= len(column)
+    ]
+    if any(map(_is_value, first)):  # only a wide table has numbers for names
+        return (
+            first[0] in names
+            and (_names_in(first[:1], named) > 0 or not first[0])
+            and len(first) > 2
+            and all(first[1:])
+        )
+    if _names_in(names, named):
+        return True
+    return any(_heads_digits(cell, column) for cell, column in zip(first, columns, strict=True))
+
+
+def _heads_digits(cell: str, column: Sequence[str]) -> bool:
+    """A word above numbers or dates."""
+    values = [value for value in column if value.casefold() not in MISSING]
+    return cell.casefold() not in MISSING and bool(values) and all(map(_is_value, values))
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_NUMBER_OR_DATE.fullmatch(cell))
+
+
+def _names_in(row: Row, named: set[str]) -> int:
+    cells = {cell for cell in row if len(cell) < 200}
+    return sum(headers.is_usual(cell) or headers.simplified(cell) in named for cell in cells)
