@@ -1,0 +1,100 @@
+"""A recommender that follows an event store."""
+
+import logging
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from likewise.data.ids import Id
+from likewise.kernels.jit import Array
+from likewise.recommender.recommender import Recommender
+from likewise.storage.event_store import Change, EventStore, Kind, user_bucket
+
+log = logging.getLogger("likewise")
+
+
+class Replica:
+    """Holds every change up to `position`. Only one thread at a time may make it catch up."""
+
+    def __init__(self, rec: Recommender, store: EventStore, *, position: int = 0, included: int = 0) -> None:
+        self.rec = rec
+        self.store = store
+        self.position = position
+        self.skipped = 0
+        self._included = included  # the events up to here were in the data that `rec` was fitted on
+        self._arrivals: dict[str | None, Id] = {}
+
+    def catch_up(self) -> None:
+        for page in self.store.pages(self.position, included=self._included):
+            for run in _runs(page):
+                self._apply_what_fits(run)
+                self.position = run[-1].position
+        self.position = max(self.position, self._included)
+
+    def _apply_what_fits(self, run: list[Change]) -> None:
+        """A change that suited an earlier model, on another scale say, must not block those after it."""
+        try:
+            self._apply(run)
+        except Exception as error:
+            if run[0].kind is Kind.FORGET:
+                raise
+            if len(run) > 1:
+                self._apply_what_fits(run[: len(run) // 2])
+                self._apply_what_fits(run[len(run) // 2 :])
+                return
+            self.skipped += 1
+            if self.skipped <= 10:
+                log.warning(
+                    "Change %d stays in the store but does not fit the model: %s", run[0].position, error
+                )
+
+    def _apply(self, run: list[Change]) -> None:
+        bodies = [change.body for change in run]
+        match run[0].kind:
+            case Kind.EVENT:
+                for change in run:
+                    if not self.rec.has_user(change.body["user"]):
+                        self._arrivals[change.user_hash] = change.body["user"]
+                self.rec.record(bodies)
+            case Kind.ITEM:
+                self.rec.add_items(bodies)
+            case Kind.REMOVE:
+                self.rec.remove_items([body["item"] for body in bodies])
+            case Kind.FORGET:
+                for change in run:
+                    if (user := self._user_behind(str(change.user_hash))) is not None:
+                        self.rec.forget(user)
+
+    def _user_behind(self, tombstone: str) -> Id | None:
+        if tombstone in self._arrivals:
+            return self._arrivals.pop(tombstone)
+        users, buckets = self._roster
+        suspects = users.gather(np.flatnonzero(buckets == int(tombstone[:4], 16)))
+        return next((user for user in suspects if self.store.user_hash(user) == tombstone), None)
+
+    @cached_property
+    def _roster(self) -> tuple[pl.Series, Array]:
+        """The users at the first tombstone, with their buckets. Later ones are among the arrivals."""
+        users = self.rec.users.cast(pl.String)
+        return users, np.fromiter(map(user_bucket, users), np.uint16, len(users))
+
+
+def _runs(changes: list[Change]) -> Iterator[list[Change]]:
+    """Neighbouring changes that do the same in one call as they do one by one."""
+    run: list[Change] = []
+    items: set[str] = set()
+    for change in changes:
+        item = str(change.body.get("item"))
+        clashes = change.kind is Kind.ITEM and run and (item in items or _shape(change) != _shape(run[0]))
+        if run and (clashes or change.kind is not run[0].kind):
+            yield run
+            run, items = [], set()
+        run.append(change)
+        items.add(item)
+    yield run
+
+
+def _shape(change: Change) -> dict[str, type]:
+    return {column: type(value) for column, value in change.body.items()}
