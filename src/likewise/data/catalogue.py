@@ -1,6 +1,6 @@
 """What is known about the items: a typed table with a row an item, and each column's role."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -11,15 +11,18 @@ import polars as pl
 
 from likewise.data.ids import Ids
 from likewise.data.items import cells
-from likewise.data.items.column_index import Lookups, column_named
-from likewise.data.items.roles import ROLES, choose_title
-from likewise.data.items.tables import Column, assign_roles, columns_of, gathered, guessed, joined
-from likewise.data.items.titles import TitleIndex
+from likewise.data.items.column_index import ColumnIndex, Lookups, column_named
+from likewise.data.items.guessing import choose_title
+from likewise.data.items.roles import ROLES
+from likewise.data.items.tables import Column, assign_roles, columns_of, gathered, guessed, joined, notes_on
+from likewise.data.items.titles import TitleIndex, best_first, meant
 from likewise.kernels.jit import Array, Floats, Ints
 from likewise.storage.parts import stored
 
 _FACET_VALUES = 30
+_FEW_ROWS = 32
 _MOST_CHUNKS = 256
+_MOST_STALE = 20_000
 
 
 @stored
@@ -30,6 +33,7 @@ class Catalogue:
     table: pl.DataFrame
     roles: dict[str, str]
     size: int  # a table with no columns has no height of its own
+    notes: tuple[str, ...] = ()  # on how the columns were taken
 
     @classmethod
     def build(
@@ -44,7 +48,8 @@ class Catalogue:
         found = assign_roles(columns, roles or {}, decimal)
         kept = [name for name in columns if found[name] != "ignore"]
         table = pl.DataFrame([gathered(columns[name], found[name], len(items), decimal) for name in kept])
-        return cls(table, found, len(items))
+        notes = tuple(note for name in columns for note in notes_on(columns[name], found[name], decimal))
+        return cls(table, found, len(items), notes)
 
     @classmethod
     def empty(cls, size: int) -> "Catalogue":
@@ -83,6 +88,35 @@ class Catalogue:
     def lookups(self) -> Lookups:
         return Lookups()
 
+    @cached_property
+    def _origin(self) -> tuple["Catalogue", Array] | None:
+        """An earlier catalogue, whose indexes still hold for all but these positions. `updated` sets it."""
+        return None
+
+    @cached_property
+    def _changes(self) -> "Catalogue":
+        assert self._origin
+        changes = self.take(self._origin[1])
+        vars(changes)["lookups"] = Lookups(is_part=True)
+        return changes
+
+    def per_item(self, key: Hashable, work_out: Callable[["Catalogue"], Array]) -> Array:
+        """A read-only array, kept under `key`. After a change, only the changed items are worked out."""
+
+        def whole() -> Array:
+            if self._origin is None:
+                return work_out(self)
+            origin, stale = self._origin
+            earlier = origin.per_item(key, work_out)
+            values = np.concatenate([earlier, np.zeros(self.size - origin.size, earlier.dtype)])
+            values[stale] = work_out(self._changes)
+            return values
+
+        return self.lookups.remembered(key, whole)
+
+    def index(self, column: str, option: str = "where=") -> ColumnIndex:
+        return self.lookups.index(column_named(self.table, column, self.titles, option))
+
     def details(self, position: int) -> dict[str, Any]:
         """One item's columns, as JSON values."""
         row = self.table.row(int(position), named=True) if self.table.width else {}
@@ -92,9 +126,12 @@ class Catalogue:
         }
 
     def take(self, positions: Array) -> "Catalogue":
-        return Catalogue(
-            self.table[positions] if self.table.width else self.table, self.roles, len(positions)
-        )
+        table = self.table
+        if table.width and 0 < len(positions) <= _FEW_ROWS:  # a gather would first join all the chunks
+            table = pl.concat([table.slice(int(position), 1) for position in positions])
+        elif table.width:
+            table = table[np.asarray(positions, np.int64)]
+        return Catalogue(table, self.roles, len(positions))
 
     def updated(self, positions: Array, table: pl.DataFrame) -> "Catalogue":
         """A copy in which each row of `table` has changed or added the item at its position.
@@ -118,7 +155,10 @@ class Catalogue:
             if roles[name] != "ignore":
                 columns[name] = _changed(columns.get(name), column, roles[name], changed, size)
         copy = Catalogue(pl.DataFrame([_padded(column, size) for column in columns.values()]), roles, size)
-        copy.lookups.inherit(self.lookups, np.union1d(changed, np.arange(self.size, size)))
+        origin, stale = self._origin or (self, changed)
+        if roles == self.roles and len(stale) + len(changed) + size - self.size <= _MOST_STALE:
+            stale = np.union1d(stale, np.concatenate([changed, np.arange(self.size, size)]))
+            vars(copy)["_origin"] = origin, stale
         return copy
 
     def _given(self, table: pl.DataFrame, owners: Ints) -> dict[str, Column]:
@@ -129,7 +169,7 @@ class Catalogue:
         given = {}
         for name, column in columns_of(table, owners).items():
             name = name if name in self.roles else spellings.get(name.strip().casefold(), name)
-            if column.cells.null_count() < len(column.cells):
+            if column.cells.count():
                 given[name] = Column(column.cells.alias(name), owners)
         return given
 
@@ -137,18 +177,28 @@ class Catalogue:
     def _title_index(self) -> TitleIndex:
         return TitleIndex(pl.Series(dtype=pl.String) if self.titles is None else self.titles)
 
+    def _titled(self, text: str) -> pl.DataFrame:
+        if self._origin is None:
+            return self._title_index.ranked(text)
+        origin, stale = self._origin
+        earlier, later = origin._titled(text), self._changes._titled(text)
+        kept = earlier.filter(~np.isin(earlier["position"].to_numpy(), stale))
+        return pl.concat(
+            [kept, later.with_columns(position=stale[later["position"].to_numpy()].astype(np.int32))]
+        )
+
     def search(self, text: str, n: int = 10) -> Ints:
         """The items whose titles best match what someone has typed so far."""
-        return self._title_index.search(text, n)
+        return best_first(self._titled(text), n)
 
     def named(self, text: str) -> Ints:
         """The items that a title may mean: exactly, else but for a year or an article, else as a part."""
-        return self._title_index.named(text)
+        return meant(self._titled(text))
 
     def groups(self, column: str) -> Ints:
         """A number for each item, equal where the column's (first) values are; -1 where it has none."""
-        values = column_named(self.table, column, self.titles, "one_per=")
-        return self.lookups.index(values).groups
+        keys = (self._origin[0] if self._origin else self).index(column, "one_per=").keys
+        return self.per_item(("groups", column), lambda part: part.index(column).groups(keys))
 
     def facets(self) -> list[dict[str, Any]]:
         """The columns worth offering as filters, each with its commonest values or its range."""
@@ -194,7 +244,7 @@ def _changed(old: pl.Series | None, column: Column, role: str, positions: Ints, 
     said = np.unique(column.owners[column.cells.is_not_null().to_numpy()])
     values, positions = gathered(column, role, len(positions), width=width).gather(said), positions[said]
     old = _padded(values.clear() if old is None else old, size)
-    if len(positions) > _MOST_CHUNKS // 8:
+    if len(positions) > _FEW_ROWS:
         rows = np.arange(size)
         rows[positions] = size + np.arange(len(positions))
         return pl.concat([old, values]).gather(rows)

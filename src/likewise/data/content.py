@@ -14,6 +14,7 @@ from likewise.data.items.words import count_words, words_of
 from likewise.kernels.jit import Array, Bools, Floats
 from likewise.kernels.rows import Rows
 from likewise.storage.parts import stored
+from likewise.workers.threads import Workers
 
 
 @stored
@@ -28,24 +29,40 @@ class Content:
         if not len(self.vocabulary) == len(self.is_tag) == self.counts.width:
             raise ValueError("the terms and their counts do not agree")
 
+    def emptied(self) -> "Content":
+        """The same terms, and no items."""
+        empty = Content(self.vocabulary, Rows.empty(0, self.counts.width), self.is_tag, None)
+        if "index" in vars(self):
+            vars(empty)["index"] = self.index
+        return empty
+
+    def without_terms(self, terms: Array) -> "Content":
+        return Content(self.vocabulary.retired(terms), self.counts, self.is_tag, self.vectors)
+
     @cached_property
     def index(self) -> TermIndex:
         return TermIndex.of(self.vocabulary, self.is_tag)
 
 
 def count_terms(
-    catalogue: Catalogue, reviews: pl.DataFrame | None = None, known: Content | None = None
+    catalogue: Catalogue,
+    reviews: pl.DataFrame | None = None,
+    known: Content | None = None,
+    workers: Workers | None = None,
 ) -> Content:
     """Count each item's terms. `reviews` has the columns `item` (positions in `catalogue`) and `text`.
 
     With `known`, its terms keep their positions, and new ones follow them.
     """
+    workers = workers or Workers(1)
     sources = [count_tags(catalogue)]
     if texts := catalogue.having("title", "text"):
         owners = np.tile(np.arange(len(catalogue), dtype=np.int32), len(texts))
-        sources.append(count_words(pl.concat(texts), owners, len(catalogue)))
+        sources.append(count_words(pl.concat(texts), owners, len(catalogue), workers))
     if reviews is not None and reviews.height:
-        sources.append(count_words(reviews["text"], reviews["item"].to_numpy(), len(catalogue), reviews=True))
+        sources.append(
+            count_words(reviews["text"], reviews["item"].to_numpy(), len(catalogue), workers, reviews=True)
+        )
     terms, tags = [labels for _, labels in sources], sources[0][1]
 
     if known is None:
@@ -77,7 +94,7 @@ def _summed(parts: list[Rows], places: list[Array], width: int) -> Rows:
     if not moved:
         return Rows.empty(parts[0].height, width)
     for matrix in moved:
-        matrix.sum_duplicates()
+        matrix.sum_duplicates()  # and sort, which lets the sum be a merge
     return Rows.from_scipy(sum(moved[1:], moved[0]))
 
 

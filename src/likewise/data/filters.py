@@ -15,7 +15,7 @@ from likewise.data.items import cells
 from likewise.data.items.column_index import ColumnIndex, column_named, folded
 from likewise.data.items.nesting import flattened
 from likewise.errors import QueryError, did_you_mean
-from likewise.kernels.jit import Array, Bools
+from likewise.kernels.jit import Bools
 
 Where = Mapping[str, Any]
 
@@ -28,15 +28,11 @@ def matching(catalogue: Catalogue, where: Where) -> Bools:
     """A read-only mask of the items that meet every condition."""
     conditions = _conditions(where)
 
-    def work_out(rows: Array | None) -> Bools:
-        mask = np.ones(len(catalogue) if rows is None else len(rows), np.bool_)
-        for name, test, values in conditions:
-            column = column_named(catalogue.table, name, catalogue.titles, "where=")
-            index = catalogue.lookups.index(column) if rows is None else ColumnIndex(column.gather(rows))
-            mask &= _passing(index, test, values, whole=rows is None)
-        return mask
+    def work_out(part: Catalogue) -> Bools:
+        masks = (_passing(part.index(name), test, values) for name, test, values in conditions)
+        return reduce(operator.and_, masks, np.ones(len(part), np.bool_))
 
-    return catalogue.lookups.mask(repr(conditions), len(catalogue), work_out)
+    return catalogue.per_item(repr(conditions), work_out)
 
 
 def rows_matching(table: pl.DataFrame, where: Where) -> pl.Series:
@@ -48,7 +44,7 @@ def rows_matching(table: pl.DataFrame, where: Where) -> pl.Series:
             whole = cells.as_values(column)
             joined = test not in _RANGES and whole.str.contains(r"[|;,\[、]").any()
             column = cells.as_tags(column).fill_null([]).list.concat(whole) if joined else whole
-        mask &= _passing(ColumnIndex(column), test, values, whole=False)
+        mask &= _passing(ColumnIndex(column, is_part=True), test, values)
     return pl.Series(mask)
 
 
@@ -63,7 +59,7 @@ def unmatched(catalogue: Catalogue, where: Where) -> list[str]:
     """A sentence for each text in `where` that no item has. That is no error, but it is often a slip."""
     notes = []
     for name, test, values in _conditions(where):
-        index = catalogue.lookups.index(column_named(catalogue.table, name, catalogue.titles, "where="))
+        index = catalogue.index(name)
         if test in ("eq", "in", "all") and index.values.dtype == pl.String:
             for value in values:
                 if value is not None and not _equal(index, [value]).any():
@@ -105,12 +101,11 @@ def _conditions(where: Where) -> list[tuple[str, str, list[Any]]]:
     return conditions
 
 
-def _passing(index: ColumnIndex, test: str, values: list[Any], *, whole: bool) -> Bools:
-    """`whole` says that the index has all of its column, so that finding no number in it means something."""
+def _passing(index: ColumnIndex, test: str, values: list[Any]) -> Bools:
     if test in _RANGES:
-        return index.rows_with(_in_range(index, test, values[0], whole))
+        return index.rows_with(_in_range(index, test, values[0]))
     if test == "all":
-        masks = (_passing(index, "eq", [value], whole=whole) for value in values)
+        masks = (_passing(index, "eq", [value]) for value in values)
         return reduce(operator.and_, masks, np.ones(index.size, np.bool_))
     if test == "contains":
         return index.rows_with(index.folded.str.contains_any(_texts(values).drop_nulls().to_list()))
@@ -138,7 +133,7 @@ def _equal(index: ColumnIndex, values: list[Any]) -> pl.Series:
     return index.folded.is_in(pl.Series(spellings, dtype=pl.String).implode())
 
 
-def _in_range(index: ColumnIndex, test: str, bound: Any, whole: bool) -> pl.Series:
+def _in_range(index: ColumnIndex, test: str, bound: Any) -> pl.Series:
     column, compare = index.values, _RANGES[test]
     is_text = column.dtype == pl.String
     if column.dtype.is_temporal() or (is_text and cells.as_dates(_texts([bound], str)).is_not_null().all()):
@@ -147,7 +142,7 @@ def _in_range(index: ColumnIndex, test: str, bound: Any, whole: bool) -> pl.Seri
             values = values.dt.truncate("1d")
     else:
         values, limit = index.numbers, _numbers([bound], column)[0]
-    if is_text and whole and len(values) and values.is_null().all():
+    if is_text and not index.is_part and len(values) and not values.count():
         raise QueryError(
             f"{test!r} needs numbers or dates, but {column.name!r} holds text such as {column[0][:40]!r}. "
             "List the values that you want instead, or, if these are numbers, fit with decimal=."
@@ -190,23 +185,21 @@ def within(catalogue: Catalogue, near: tuple[float, float, float]) -> Bools:
             "If they go by other names, say which with roles=."
         )
 
-    def work_out(rows: Array | None) -> Bools:
-        places = (catalogue if rows is None else catalogue.take(rows)).coordinates
+    def work_out(part: Catalogue) -> Bools:
+        places = part.coordinates
         assert places is not None
         angle = min(km / _EARTH_RADIUS_KM, math.pi)
         # A band of latitudes rules most items out before any trigonometry.
         band = np.flatnonzero(np.abs(places[:, 0] - np.float32(latitude)) <= math.degrees(angle) + 1e-4)
-        there, here = (
-            np.radians(places[band], dtype=np.float64),
-            np.radians(np.float32([latitude, longitude]), dtype=np.float64),
-        )
+        there = np.radians(places[band], dtype=np.float64)
+        here = np.radians(np.array([latitude, longitude], np.float32), dtype=np.float64)  # rounded alike
         half_chords = np.sin((there - here) / 2) ** 2
         haversine = half_chords[:, 0] + np.cos(there[:, 0]) * np.cos(here[0]) * half_chords[:, 1]
         mask = np.zeros(len(places), np.bool_)
         mask[band] = np.minimum(haversine, 1) <= math.sin(angle / 2) ** 2
         return mask
 
-    return catalogue.lookups.mask((latitude, longitude, km), len(catalogue), work_out)
+    return catalogue.per_item((latitude, longitude, km), work_out)
 
 
 def _circle(near: Any) -> tuple[float, float, float]:

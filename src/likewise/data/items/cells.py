@@ -1,6 +1,9 @@
 """Item cells to typed values. A cell that a function cannot read comes back null, for the caller to judge."""
 
+import numpy as np
 import polars as pl
+
+from likewise.kernels.jit import Bools
 
 YES = ["yes", "y", "true", "t", "1", "1.0", "x"]
 NO = ["no", "n", "false", "f", "0", "0.0"]
@@ -10,6 +13,16 @@ _CURRENCY = r"^[$€£¥₹]\s*|\s*[$€£¥₹%]$"
 _WITH_POINT = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
 _WITH_COMMA = r"^[-+]?(?:\d+|[1-9]\d{0,2}(?:[. \u{a0}\u{202f}]\d{3})+)(?:,\d+)?$"
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+
+# Built once: for a single new item, making an expression takes longer than running it.
+_TEXT = pl.first().str.strip_chars().replace("", None)
+_UNQUOTED = pl.first().str.strip_chars().str.replace(r"^u?'([^']*)'$", "$1")
+_VALUE = _UNQUOTED.replace(_MISSING, None)
+_TOKEN = _UNQUOTED.str.to_lowercase().replace(sorted({"na", "unknown", *map(str.lower, _MISSING)}), None)
+_FLAG = _UNQUOTED.str.to_lowercase().replace_strict(
+    YES + NO, [word in YES for word in YES + NO], default=None
+)
+_TAGS = pl.first().list.eval(pl.element().str.strip_chars().replace(_MISSING, None).drop_nulls())
 
 
 def is_list(column: pl.Series) -> bool:
@@ -23,6 +36,24 @@ def elements(column: pl.Series) -> pl.Series:
 
 def as_text(column: pl.Series) -> pl.Series:
     """Each cell as text, without outer spaces; a list's values joined by commas."""
+    return _through(column, _TEXT)
+
+
+def as_values(column: pl.Series) -> pl.Series:
+    """As `as_text`, with `?` and its kin as missing and Python's `u'...'` quotes taken off."""
+    return _through(column, _VALUE)
+
+
+def as_tokens(column: pl.Series) -> pl.Series:
+    """As `as_values`, in lower case, for numbers and yes/no, among which `NA` cannot be a name."""
+    return _through(column, _TOKEN)
+
+
+def as_flags(column: pl.Series) -> pl.Series:
+    return column if column.dtype == pl.Boolean else _through(column, _FLAG)
+
+
+def _through(column: pl.Series, steps: pl.Expr) -> pl.Series:
     if is_list(column):
         column = column.cast(pl.List(pl.String)).list.join(", ")
     elif column.dtype.is_float():
@@ -31,46 +62,32 @@ def as_text(column: pl.Series) -> pl.Series:
         column = column.dt.to_string("polars")
     elif column.dtype == pl.Binary:
         column = column.bin.encode("hex")
-    return _without(column.cast(pl.String).str.strip_chars(), [""])
-
-
-def as_values(column: pl.Series) -> pl.Series:
-    """As `as_text`, with `?` and its kin as missing and Python's `u'...'` quotes taken off."""
-    return _without(as_text(column).str.replace(r"^u?'([^']*)'$", "$1"), _MISSING)
-
-
-def as_tokens(column: pl.Series) -> pl.Series:
-    """As `as_values`, for numbers and yes/no, among which `NA` cannot be a name."""
-    return _without(as_values(column).str.to_lowercase(), ["na", "none", "null", "nan", "n/a", "unknown"])
-
-
-def _without(text: pl.Series, missing: list[str]) -> pl.Series:
-    absent = text.is_in(missing)
-    return text.set(absent.fill_null(False), None) if absent.any() else text
-
-
-def as_flags(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.Boolean:
-        return column
-    meanings = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
-    return as_tokens(column).replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    return column.cast(pl.String).to_frame().select(steps).to_series()
 
 
 def as_numbers(column: pl.Series, decimal: str | None = None) -> pl.Series:
     """The whole column decides between `1,234.5` and `1.234,5`. Where it cannot, nothing is read."""
-    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+    numeric = column.dtype.is_numeric() or column.dtype == pl.Boolean
+    if numeric or (column.dtype == pl.String and decimal != ","):
         # By way of text, a 32-bit 19.99 stays 19.99.
-        numbers = (column.cast(pl.String) if column.dtype == pl.Float32 else column).cast(pl.Float64)
-        return numbers.set(numbers.is_finite().not_().fill_null(False), None)
+        numbers = (column.cast(pl.String) if column.dtype == pl.Float32 else column).cast(
+            pl.Float64, strict=False
+        )
+        if numbers.null_count() == column.null_count():
+            return blank(numbers, ~np.isfinite(numbers.to_numpy()))
     text = as_tokens(column).str.replace_all(_CURRENCY, "")
-    with_point, with_comma = text.str.contains(_WITH_POINT), text.str.contains(_WITH_COMMA)
     if decimal is None and text.str.contains(_EITHER_WAY).all():
-        return pl.Series(column.name, dtype=pl.Float64).extend_constant(None, len(column))
+        return pl.Series(column.name, dtype=pl.Float64).clear(len(column))
+    with_point, with_comma = (text.str.contains(form).fill_null(False) for form in (_WITH_POINT, _WITH_COMMA))
     if with_comma.sum() > with_point.sum() or (decimal == "," and with_comma.sum() == with_point.sum()):
         text, readable = text.str.replace_all(r"[.\s]", "").str.replace(",", ".", literal=True), with_comma
     else:
         text, readable = text.str.replace_all(",", "", literal=True), with_point
-    return as_numbers(text.set(readable.not_().fill_null(False), None).cast(pl.Float64, strict=False))
+    return as_numbers(blank(text, ~readable.to_numpy()).cast(pl.Float64, strict=False))
+
+
+def blank(column: pl.Series, where: Bools) -> pl.Series:
+    return column.set(pl.Series(where), None) if where.any() else column
 
 
 def as_dates(column: pl.Series) -> pl.Series:
@@ -87,8 +104,7 @@ def as_tags(column: pl.Series) -> pl.Series:
     """Lists as they are; text cut at the first of bar, semicolon and comma that the column uses."""
     if not is_list(column):
         column = _cut(as_values(column))
-    tag = pl.element().str.strip_chars()
-    return column.cast(pl.List(pl.String)).list.eval(tag.filter(~tag.is_in(_MISSING)))
+    return column.cast(pl.List(pl.String)).to_frame().select(_TAGS).to_series()
 
 
 def _cut(text: pl.Series) -> pl.Series:

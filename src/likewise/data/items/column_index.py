@@ -1,19 +1,21 @@
 """What makes filters cheap to repeat: each column's items by value, and the latest answers."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from threading import Lock
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
+from likewise.data.ids import Ids
 from likewise.data.items import cells
 from likewise.errors import QueryError, did_you_mean
 from likewise.kernels.jit import Array, Bools, Ints
 
 _KEPT_BYTES = 64 << 20
-_KEPT_MASKS = 256
-_MOST_STALE = 1000
+_KEPT_ANSWERS = 256
 
 
 def column_named(table: pl.DataFrame, name: str, titles: pl.Series | None, option: str) -> pl.Series:
@@ -44,15 +46,16 @@ def column_named(table: pl.DataFrame, name: str, titles: pl.Series | None, optio
 class ColumnIndex:
     """A column's distinct values, and for each the rows that hold it. Filters test only the former."""
 
-    def __init__(self, column: pl.Series) -> None:
+    def __init__(self, column: pl.Series, *, is_part: bool = False) -> None:
         if isinstance(column.dtype, pl.Array):
             raise QueryError(f"{column.name!r} holds vectors, which cannot filter or group items.")
         self.size = len(column)
-        self._pairs = column.alias("value").to_frame().with_row_index("row")
-        if cells.is_list(column):
-            self._pairs = self._pairs.explode("value")
-        self._pairs = self._pairs.drop_nulls()
-        grouped = self._pairs.group_by("value", maintain_order=True).agg("row")
+        self.is_part = is_part  # of a longer column, about which it proves nothing
+        pairs = column.alias("value").to_frame().with_row_index("row")
+        pairs = (pairs.explode("value") if cells.is_list(column) else pairs).drop_nulls()
+        leads = pl.col("row").ne_missing(pl.col("row").shift())
+        grouped = pairs.with_columns(first=leads).group_by("value", maintain_order=True).agg("row", "first")
+        self._firsts = grouped["first"].explode(empty_as_null=False).to_numpy()
         self.values = grouped["value"].alias(column.name)
         self._rows = grouped["row"].explode(empty_as_null=False).to_numpy()
         self._counts = grouped["row"].list.len().to_numpy()
@@ -78,24 +81,34 @@ class ColumnIndex:
         return mask
 
     @cached_property
-    def groups(self) -> Ints:
-        firsts = self._pairs.filter(pl.col("row").is_first_distinct())
+    def keys(self) -> Ids:
+        """The values, with those that differ only in case as one."""
+        return Ids.of(self.folded)
+
+    def groups(self, keys: Ids) -> Ints:
+        """Where each row's first value is among `keys`, other values being numbered on; -1 for none."""
+        places = keys.find_many(self.folded)
+        other = places < 0
+        places[other] = len(keys) + self.folded.filter(other).rank("dense").fill_null(0).to_numpy() - 1
         groups = np.full(self.size, -1, np.int32)
-        keys = folded(firsts["value"]) if firsts["value"].dtype == pl.String else firsts["value"]
-        groups[firsts["row"].to_numpy()] = keys.rank("dense").to_numpy() - 1
+        groups[self._rows[self._firsts]] = places.repeat(self._counts)[self._firsts]
         return groups
 
 
-def folded(text: pl.Series) -> pl.Series:
+Text = TypeVar("Text", pl.Series, pl.Expr)
+
+
+def folded(text: Text) -> Text:
     return text.str.strip_chars().str.to_lowercase().str.normalize("NFC")
 
 
 class Lookups:
-    """One catalogue's indexes and latest masks. Safe to use from many threads."""
+    """One catalogue's indexes and latest answers. Safe to use from many threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_part: bool = False) -> None:
+        self._is_part = is_part
         self._indexes: dict[str, ColumnIndex] = {}
-        self._masks: dict[Hashable, tuple[Bools, Array]] = {}  # each with the rows that changed since
+        self._answers: OrderedDict[Hashable, Array] = OrderedDict()
         self._lock = Lock()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -103,32 +116,19 @@ class Lookups:
 
     def index(self, column: pl.Series) -> ColumnIndex:
         if column.name not in self._indexes:
-            self._indexes[column.name] = ColumnIndex(column)
+            self._indexes[column.name] = ColumnIndex(column, is_part=self._is_part)
         return self._indexes[column.name]
 
-    def inherit(self, earlier: "Lookups", changed: Array) -> None:
-        """Keep the masks of the catalogue that this one came from: only `changed` rows need a new look."""
-        with earlier._lock:
-            masks = list(earlier._masks.items())
-        for key, (mask, stale) in masks:
-            if len(stale) + len(changed) <= _MOST_STALE:
-                self._masks[key] = mask, np.concatenate([stale, changed])
-
-    def mask(self, key: Hashable, size: int, work_out: Callable[[Array | None], Bools]) -> Bools:
-        """A read-only mask. `work_out` gives it for some rows, or for all of them when passed None."""
-        mask, stale = self._masks.get(key, (None, _NO_ROWS))
-        if mask is None:
-            mask = work_out(None)
-        elif len(stale):
-            mask = np.concatenate([mask, np.zeros(size - len(mask), np.bool_)])
-            mask[stale] = work_out(stale)
-        mask.flags.writeable = False
+    def remembered(self, key: Hashable, work_out: Callable[[], Array]) -> Array:
+        """A read-only array. Those asked for least lately make way."""
         with self._lock:
-            self._masks.pop(key, None)
-            self._masks[key] = mask, _NO_ROWS
-            while len(self._masks) > max(min(_KEPT_MASKS, _KEPT_BYTES // max(size, 1)), 4):
-                del self._masks[next(iter(self._masks))]
-        return mask
-
-
-_NO_ROWS = np.empty(0, np.int64)
+            if key in self._answers:
+                self._answers.move_to_end(key)
+                return self._answers[key]
+        answer = work_out()
+        answer.flags.writeable = False
+        with self._lock:
+            self._answers[key] = answer
+            while len(self._answers) > max(min(_KEPT_ANSWERS, _KEPT_BYTES // max(len(answer), 1)), 4):
+                self._answers.popitem(last=False)
+        return answer

@@ -45,4 +45,4 @@ weeks well went whole wish wonderful worst worth wow wrong yeah year years yelp 
 """
 
 FILLER = (_GRAMMAR + _OTHER_LANGUAGES).split()
-REVIEW_FILLER = FILLER + _CHATTER.split()
+CHATTER = _CHATTER.split()

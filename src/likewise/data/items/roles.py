@@ -1,12 +1,11 @@
-"""What each item column is for, told from its name and its values, and the type that each role keeps."""
+"""The roles that an item column can have, and the type that each keeps its values in."""
 
-import re
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 from likewise.data.items import cells
-from likewise.data.items.words import NOT_WORDS, UNSPACED, name_words
 from likewise.errors import DataError
 
 READERS: dict[str, Callable[[pl.Series], pl.Series]] = {
@@ -23,196 +22,47 @@ READERS: dict[str, Callable[[pl.Series], pl.Series]] = {
     "date": cells.as_dates,
     "latitude": cells.as_numbers,
     "longitude": cells.as_numbers,
-    "label": cells.as_text,
+    "label": cells.as_values,
 }
 ROLES = (*READERS, "ignore")
 DEGREES = {"latitude": 90, "longitude": 180}
-
-_SAMPLE = 2000
-_FEW = 20  # rows; with no more than these, how often values repeat says nothing
-
-
-def _named(words: str) -> Callable[[str], bool]:
-    """A test of a column's name, written as lower-case words with spaces between."""
-    pattern = re.compile(rf"\b(?:{words})\b")
-    return lambda name: pattern.search(name) is not None
-
-
-_THINGS = "item|product|movie|film|book|business|place|restaurant|song|track|article|game|show|course|recipe"
-_TITLE = _named(rf"^(?:(?:{_THINGS}) ?)?(?:title|name)$|^(?:titel|titre|t[ií]tulo|nombre|nome?|headline)$")
-_LIKE_A_TITLE = _named(rf"(?:title|name)$|^(?:{_THINGS}|label)$")
-_DESCRIPTION = _named("description|desc")
-_TEXT = _named("description|desc|text|summary|abstract|overview|synopsis|plot|body|blurb|reviews?|notes?")
-_TAGS = _named(r"tags?|genres?|categories|keywords?|\w*cuisines?|topics?|labels|ingredients")
-_CATEGORY = _named("category|city|state|country|region|district|brand|chain|author|artist|director|type")
-_PERSON = _named(r"(?:user|customer|reviewer|member|visitor)(?:id|name| id| name|$)|(?:created|updated) by")
-_TIME = _named("timestamp|date|datetime|(?:created|updated|modified)(?: at)?|^time")
-_LABEL = _named(
-    r"(?:u?u?ids?|guid|key|code)$|(?:movie|item|product|imdb|tmdb|place|book)id|sku|isbn\d*|asin|ean|upc|gtin"
-    r"|barcode|doi|slug|hash|ur[li]s?|link|href|website|homepage|image|thumbnail|e ?mails?|(?:tele)?phone$"
-    r"|fax|address|zip(?:code)?|postal|postcode|^street|^hours"
-)
-_STYLE_CODE = _named("(?:dress|country|language|colou?r) code")
-_SUMMARY = _named(
-    r"stars?|ratings?|reviews|(?:review|vote|like|view|play)s? ?count|votes?|score|popular(?:ity)?|likes"
-    r"|views|plays|clicks|sales|sold|purchases|rank|avg|average|mean|count|num|best ?seller|top rated"
-)
-_STATUS = _named("^(?:is )?(?:open|closed|active|available|enabled|visible|deleted|published)$|stock")
-_STATE = _named("status|availability")
-_LEVEL = _named("price|cost|year|level|tier|grade")
-_LATITUDE = _named("lat(?:itude)?$")
-_LONGITUDE = _named("(?:lon|lng|longitude)$|^long$")
-
-
-def plain_name(column: str) -> str:
-    return " ".join(name_words(column))
-
-
-def is_about_events(column: str) -> bool:
-    """In a table of many rows an item, such a column says who wrote a row and when."""
-    return _PERSON(plain_name(column)) or _TIME(plain_name(column))
-
-
-def is_tags_by_name(column: str) -> bool:
-    return _TAGS(plain_name(column))
-
-
-def guess_role(column: pl.Series, decimal: str | None = None) -> str:
-    """The role of a column taken alone. The title is chosen among columns, by `choose_title`."""
-    name = plain_name(column.name)
-    if _PERSON(name) or (_LABEL(name) and not _STYLE_CODE(name)):
-        return "label"
-    if column.dtype.is_temporal():
-        return "date" if column.dtype in (pl.Date, pl.Datetime) else "label"
-    present = column.drop_nulls()
-    sample = present.gather_every(len(present) // _SAMPLE + 1)
-    if cells.is_list(column):
-        return _role_of_lists(sample, name)
-    if _TITLE(name):
-        return "text"
-    for role in _typed_roles(sample, name, decimal):
-        # The sample only proposes: one late `n/a yet` keeps a column as text.
-        if all(not _unread(part, _read(part, role, decimal)).any() for part in (sample, present)):
-            return role
-    return _role_of_text(cells.as_values(sample).drop_nulls(), name)
-
-
-def _typed_roles(sample: pl.Series, name: str, decimal: str | None) -> list[str]:
-    values = cells.as_tokens(sample).drop_nulls()
-    if values.is_empty():
-        return []
-    roles = [role for role, named in (("latitude", _LATITUDE), ("longitude", _LONGITUDE)) if named(name)]
-    counted = (_LEVEL(name) or _SUMMARY(name)) and values.str.contains(r"\d").any()
-    if not counted and _is_yes_no(set(values.unique().head(len(cells.YES + cells.NO) + 1))):
-        roles.append("status" if _STATUS(name) or _SUMMARY(name) or _STATE(name) else "yes/no")
-    if not values.str.contains(r"\d").all() or _TAGS(name):
-        return roles
-    if values.str.contains(r"^[\[(]?\s*(?:-?\d*\.\d+(?:e[-+]?\d+)?(?:[\s,;|\])]+|$)){2,}$").any():
-        roles.append("vector")
-    if not values.str.contains(r"^0\d|^\d{16}").any():  # those are codes, and would not survive as numbers
-        roles.append("level" if _is_level(cells.as_numbers(sample, decimal), name) else "number")
-    return [*roles, "date"]
-
-
-def _is_yes_no(values: set[str]) -> bool:
-    # A lone letter may as well be a size or a sex.
-    return values <= {*cells.YES, *cells.NO} and values not in ({"f"}, {"n"}, {"x", "f"}, {"x", "y"})
-
-
-def _is_level(numbers: pl.Series, name: str) -> bool:
-    """Numbers of unknown meaning may sum up the ratings, so only a few kinds count as content."""
-    if _SUMMARY(name) or _STATUS(name) or _TIME(name):
-        return False
-    steps = numbers.drop_nulls().unique()
-    return _LEVEL(name) or (len(numbers) > _FEW and len(steps) <= 10 and set(steps) <= set(range(11)))
-
-
-def _role_of_lists(sample: pl.Series, name: str) -> str:
-    values = cells.elements(sample)
-    if _SUMMARY(name) and cells.as_numbers(values).is_not_null().any():
-        return "label"
-    if re.search(r"\b(?:coordinates|location|geo|position)\b", name) and values.dtype.is_float():
-        return "label"  # latitude first or longitude first: both are common
-    numbers = values.cast(pl.Float64, strict=False) if values.dtype == pl.String else values
-    if len(values) and numbers.dtype.is_numeric() and not numbers.has_nulls() and not _TAGS(name):
-        measured = (numbers != numbers.round()).any() or re.search("vec|emb|feature|factor", name)
-        return "vector" if measured and not _unread(sample, cells.as_vectors(sample)).any() else "label"
-    text = cells.as_values(values).drop_nulls()
-    return "label" if _are_codes(text, name) else "text" if _mean_words(text) > 6 else "tags"
-
-
-def _role_of_text(values: pl.Series, name: str) -> str:
-    if _TAGS(name):
-        return "text" if _mean_words(cells.elements(cells.as_tags(values))) > 6 else "tags"
-    if _TEXT(name) and not _share(values.str.contains(r"^[\d.,]+$")) > 0.5:
-        return "text"
-    summary = _SUMMARY(name) and _share(values.str.contains(r"^[\d★*]")) > 0.5
-    if summary or _STATE(name) or _STATUS(name) or _TIME(name) or _are_codes(values, name):
-        return "label"
-    if values.is_empty():
-        return "category"
-    if len(values) > _FEW and values.n_unique() == 1:
-        return "label"
-    if _are_joined_tags(values, name):
-        return "tags"
-    wordy = _share(values.str.contains(rf"\s|{UNSPACED}")) >= 0.5
-    one_off = values.n_unique() > 0.9 * len(values)
-    return "text" if _mean_words(values) > 4 or (wordy and one_off and not _CATEGORY(name)) else "category"
-
-
-def _are_joined_tags(values: pl.Series, name: str) -> bool:
-    parts = cells.elements(cells.as_tags(values))
-    if _mean_words(parts) > 3:
-        return False
-    if _share(values.str.contains(r"\||^\[.*\]$")) > 0.02:
-        return True
-    shared = parts.n_unique() < len(parts) * (1 if len(values) <= _FEW else 0.5)
-    place = re.search("city|location|place", name)  # "Tempe, AZ" is one value
-    return shared and not place and _share(values.str.contains("[,;、]")) > 0.2
-
-
-def _are_codes(values: pl.Series, name: str) -> bool:
-    """Addresses on the web, times of day, and strings that look like ids."""
-    if _share(values.str.contains(rf"^(?:{NOT_WORDS})$|^\d[\d\s.,:/+-]{{4,}}$")) > 0.5:
-        return True
-    one_off = len(values) > _FEW and values.n_unique() > 0.9 * len(values)
-    return one_off and _share(values.str.contains(r"^\S*\d\S*$")) > 0.8
-
-
-def choose_title(columns: list[pl.Series], roles: dict[str, str]) -> str | None:
-    """The column named like a title; failing that, the first whose short text tells items apart."""
-    worded = [column for column in columns if roles[column.name] in ("text", "category")]
-    for named in (_TITLE, _LIKE_A_TITLE, _DESCRIPTION, lambda name: not (_TEXT(name) or _CATEGORY(name))):
-        for column in worded:
-            if named(plain_name(column.name)) and (named is _TITLE or _names_items(column, roles, named)):
-                return column.name
-    return None
-
-
-def _names_items(column: pl.Series, roles: dict[str, str], named: Callable[[str], bool]) -> bool:
-    values = cells.as_values(column.drop_nulls().head(_SAMPLE)).drop_nulls()
-    likely = roles[column.name] == "text" or named is _LIKE_A_TITLE
-    return likely and _mean_words(values) <= 8 and values.n_unique() > 0.7 * len(values) and len(values) > 0
-
-
-def _share(mask: pl.Series) -> float:
-    return mask.sum() / max(len(mask), 1)
-
-
-def _mean_words(values: pl.Series) -> float:
-    return _share(values.str.count_matches(r"\S+"))
 
 
 def read_as(column: pl.Series, role: str, decimal: str | None = None, width: int | None = None) -> pl.Series:
     """The column in its role's type. A value that does not fit is an error, never dropped."""
     typed = cells.as_vectors(column, width) if role == "vector" and width else _read(column, role, decimal)
-    if typed.dtype != pl.String and role not in ("tags", "label") and (lost := _unread(column, typed)).any():
-        value = cells.as_text(column.filter(lost))[0]
+    if (value := _first_unread(column, typed)) is not None:
         raise DataError(
             f"Item column {column.name!r} has the role {role!r}, but {value[:60]!r} is not "
             f"{_wanted(role, typed)}. Correct the value, or give the column another role with roles=."
         )
     return typed
+
+
+def misfit(column: pl.Series, role: str, decimal: str | None = None) -> str | None:
+    """The first value that cannot be read in this role, if there is one."""
+    return _first_unread(column, _read(column, role, decimal))
+
+
+def _read(column: pl.Series, role: str, decimal: str | None) -> pl.Series:
+    if role in DEGREES:  # too small for thousands, so a comma can only be a decimal one
+        has_comma = column.dtype == pl.String and column.str.contains(",", literal=True).any()
+        degrees = cells.as_numbers(column.str.replace(",", ".", literal=True) if has_comma else column)
+        return cells.blank(degrees, np.abs(degrees.to_numpy()) > DEGREES[role])
+    if READERS[role] is cells.as_numbers:
+        return cells.as_numbers(column, decimal)
+    if role == "vector" and not cells.is_list(column):  # it may be one of a vector's many columns
+        numbers = cells.as_numbers(column, decimal)
+        if numbers.count():
+            return numbers
+    return cells.as_tags(column) if role == "label" and cells.is_list(column) else READERS[role](column)
+
+
+def _first_unread(column: pl.Series, typed: pl.Series) -> str | None:
+    if typed.null_count() == column.null_count() or typed.dtype in (pl.String, pl.List):
+        return None
+    lost = column.filter(typed.is_null())
+    return next(iter(cells.as_text(lost.filter(cells.as_tokens(lost).is_not_null()).head(1))), None)
 
 
 def _wanted(role: str, typed: pl.Series) -> str:
@@ -223,23 +73,3 @@ def _wanted(role: str, typed: pl.Series) -> str:
     if role == "date":
         return "a date such as 2024-03-31"
     return "yes or no" if typed.dtype == pl.Boolean else "a plain number such as 1234.5"
-
-
-def _read(column: pl.Series, role: str, decimal: str | None) -> pl.Series:
-    if role in DEGREES:
-        degrees = cells.as_numbers(column, decimal or ",")
-        degrees = (
-            cells.as_numbers(column, ".") if column.cast(pl.String).str.contains(r"\.").any() else degrees
-        )
-        return degrees.set((degrees.abs() > DEGREES[role]).fill_null(False), None)
-    if READERS[role] is cells.as_numbers or (role == "vector" and column.dtype.is_numeric()):
-        return cells.as_numbers(column, decimal)
-    if role == "label" and cells.is_list(column):
-        return cells.as_tags(column)
-    return cells.as_values(column) if role == "label" else READERS[role](column)
-
-
-def _unread(column: pl.Series, typed: pl.Series) -> pl.Series:
-    """Where there was a value and none came of it."""
-    lost = typed.is_null() & column.is_not_null()
-    return lost & cells.as_tokens(column).is_not_null() if lost.any() else lost

@@ -1,7 +1,6 @@
 """Item tables as their sources gave them, to typed columns with one row an item."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +8,9 @@ import polars as pl
 
 from likewise.data.ids import Ids
 from likewise.data.items import cells
+from likewise.data.items.guessing import choose_title, guess_role, is_about_events, is_tags_by_name
 from likewise.data.items.nesting import flattened, free_name
-from likewise.data.items.roles import (
-    ROLES,
-    choose_title,
-    guess_role,
-    is_about_events,
-    is_tags_by_name,
-    read_as,
-)
+from likewise.data.items.roles import ROLES, misfit, read_as
 from likewise.errors import DataError, did_you_mean
 from likewise.kernels.jit import Ints
 
@@ -82,7 +75,7 @@ def assign_roles(columns: dict[str, Column], asked: Mapping[str, str], decimal: 
     for role in ("latitude", "longitude"):
         holders = sorted((name for name in roles if roles[name] == role), key=lambda name: name not in given)
         roles |= dict.fromkeys(holders[1:], "number")
-    return roles | dict.fromkeys(_vector_parts([name for name in free if roles[name] == "number"]), "vector")
+    return roles
 
 
 def guessed(column: Column, decimal: str | None = None) -> str:
@@ -93,14 +86,30 @@ def guessed(column: Column, decimal: str | None = None) -> str:
     return "tags" if headerless_tags or (role == "category" and column.has_several()) else role
 
 
-def _vector_parts(numbers: list[str]) -> list[str]:
-    """Columns such as `emb_0`, `emb_1`... are one vector between them."""
-    return [name for name in numbers if re.fullmatch(r"(?i)(?:emb\w*?|vec\w*?|dim|factor)[_ .]?\d+", name)]
+def notes_on(column: Column, role: str, decimal: str | None) -> Iterator[str]:
+    """What a person would want to be told about how a column was taken."""
+    name = column.cells.name
+    if role == "ignore":
+        yield f"Item column {name!r} is left out."
+    elif role not in ("tags", "text") and column.has_several():
+        yield f"Some items have several values of {name!r}: the last one counts."
+    if role in ("label", "category") and column.cells.dtype == pl.String:
+        sample = cells.as_tokens(column.cells.drop_nulls().head(1000)).drop_nulls()
+        if cells.as_numbers(sample, decimal or ".").count() > 0.8 * len(sample):
+            if (value := misfit(column.cells, "number", decimal)) is None:
+                return
+            unclear = misfit(column.cells, "number", ".") is None
+            cause = (
+                "may have a decimal comma or a thousands one; decimal= says which"
+                if unclear
+                else "is no number"
+            )
+            yield f"Item column {name!r} is kept as text: {value[:40]!r} {cause}."
 
 
 def _checked(asked: Mapping[str, str], names: list[str]) -> dict[str, str]:
     """Roles by the columns' own names. A nested column's role goes for everything in it."""
-    given = {}
+    given: dict[str, str] = {}
     for column, role in asked.items():
         if role not in ROLES:
             hint = did_you_mean(str(role), ROLES)

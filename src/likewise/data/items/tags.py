@@ -1,71 +1,77 @@
 """Terms from the columns that are not text: `Sushi Bars`, `salmon`, `city=Tempe`, `price=10-20`."""
 
 import re
+from bisect import bisect_right
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from likewise.data.catalogue import Catalogue
-from likewise.data.items import cells
 from likewise.data.items.column_index import folded
 from likewise.data.items.words import NOT_WORDS, ones_at
+from likewise.kernels.jit import Array
 from likewise.kernels.rows import Rows
 
-_SAYS_NOTHING = r"(?i)^(?:na|none|unknown|unspecified|uncategori[sz]ed|\(no .*\))$"
-_ABOUT_A_PERSON_OR_PAGE = rf"[a-zA-Z]+://|^www\.|\w@[\w-]+\.\w|^(?:{NOT_WORDS})$"
+_SAYS_NOTHING = r"(?i:(?:^|=)(?:na|none|unknown|unspecified|uncategori[sz]ed|\(no .*\))$)"
+_ADDRESS_OR_ID = rf"[a-zA-Z]://|\w@[\w-]+\.\w|(?:^|=)(?:{NOT_WORDS})$"
+_TELLING = ~pl.col("tag").str.contains(f"{_SAYS_NOTHING}|{_ADDRESS_OR_ID}")
+_KEY = folded(pl.col("tag"))
+_COMMONEST_SPELLING = pl.col("tag").sort_by(pl.col("item").list.len(), "tag").last().over(_KEY)
+
+_STEPS = [step * 10**power / 100 for power in range(14) for step in (1, 2, 5)]
+_BANDS = [
+    f"under {_STEPS[0]}",
+    *(f"{low:.15g}-{high:.15g}" for low, high in pairwise(_STEPS)),
+    f"over {_STEPS[-1]:.15g}",
+]
 
 
 def count_tags(catalogue: Catalogue) -> tuple[Rows, pl.Series]:
     """How often each item has each tag, and those tags. Spellings that differ in case are one tag."""
     columns = catalogue.having("tags", "yes/no", "category", "level")
-    if not columns:
+    pairs = [_pairs(column, catalogue.roles[column.name]) for column in columns if column.count()]
+    if not pairs:
         return Rows.empty(len(catalogue), 0), pl.Series(dtype=pl.String)
-    groups = pl.concat([_items_by_tag(column, catalogue.roles[column.name]) for column in columns])
-    sizes = groups["items"].list.len()
-    # The commonest spelling stands for the rest.
-    spelling = pl.col("tag").sort_by("size", "tag", descending=[True, False]).first().over("key")
-    spelt = groups.select("tag", key=folded(groups["tag"]), size=sizes).select(spelling).to_series()
-    tags, places = spelt.unique().sort(), spelt.rank("dense").to_numpy() - 1
-    items = groups["items"].explode(empty_as_null=False).to_numpy()
-    return Rows.from_scipy(ones_at(items, places.repeat(sizes.to_numpy()), (len(catalogue), len(tags)))), tags
-
-
-def _items_by_tag(column: pl.Series, role: str) -> pl.DataFrame:
-    value, name = (
-        pl.col("value"),
-        re.sub(r"(?i)^(?:attributes|properties|metadata|features)\.", "", column.name),
+    table = pl.DataFrame(
+        {"item": np.concatenate([items for items, _ in pairs]), "tag": pl.concat([tags for _, tags in pairs])}
     )
-    pairs = column.alias("value").to_frame().lazy().with_row_index("items")
-    if cells.is_list(column):
-        pairs = pairs.explode("value")
-    groups = pairs.drop_nulls().group_by("value").agg("items")
+    groups = table.group_by("tag").agg("item").filter(_TELLING).with_columns(_COMMONEST_SPELLING)
+    tags = groups["tag"].unique().sort()
+    places = (
+        groups["tag"]
+        .cast(pl.Enum(tags))
+        .to_physical()
+        .to_numpy()
+        .repeat(groups["item"].list.len().to_numpy())
+    )
+    items = groups["item"].explode(empty_as_null=False).to_numpy()
+    return Rows.from_scipy(ones_at(items, places, (len(catalogue), len(tags)))), tags
+
+
+def _pairs(column: pl.Series, role: str) -> tuple[Array, pl.Series]:
+    """Items, and a tag for each."""
+    name = re.sub(r"(?i)^(?:attributes|properties|metadata|features)\.", "", column.name)
+    if role == "tags":
+        lists = column.to_frame().select(tag=pl.first()).with_row_index("item").explode("tag").drop_nulls()
+        return lists["item"].to_numpy(), lists["tag"]
     if role == "yes/no":
-        return groups.filter(value).select("items", tag=pl.lit(name)).collect()
-    if role == "level":
-        return groups.select("items", tag=f"{name}=" + _band(value, name)).collect()
-    said = groups.filter(~value.str.contains(f"{_SAYS_NOTHING}|{_ABOUT_A_PERSON_OR_PAGE}"))
-    return said.select("items", tag=value if role == "tags" else f"{name}=" + value).collect()
+        items = column.arg_true().to_numpy()
+        return items, pl.Series([name]).new_from_index(0, len(items))
+    items = column.is_not_null().arg_true().to_numpy()
+    if role == "category":
+        return items, f"{name}=" + column.drop_nulls()
+    numbers, places = np.unique(column.to_numpy()[items], return_inverse=True)
+    return items, pl.Series([f"{name}={_band(number, name)}" for number in numbers.tolist()]).gather(places)
 
 
-_STEPS = np.array([step * 10.0**power for power in range(-2, 13) for step in (1, 2, 5)])
-_BANDS = [
-    f"under {_STEPS[0]:g}",
-    *(f"{low:.15g}-{high:.15g}" for low, high in zip(_STEPS.round(2), _STEPS[1:].round(2), strict=False)),
-    f"over {_STEPS[-1]:.15g}",
-]
-
-
-def _band(number: pl.Expr, name: str) -> pl.Expr:
+def _band(number: float, name: str) -> str:
     """Small whole numbers stand as they are, years by decade, and the rest in steps of 1, 2, 5, 10, 20...
 
     The bands are fixed rather than fitted, so a new item never moves an old one.
     """
-    if "year" in name.lower():
-        decade = (number // 10 * 10).cast(pl.Int64, strict=False).cast(pl.String) + "s"
-        return pl.when(number >= 1000).then(decade).otherwise(_band(number, ""))
-    band = pl.lit(pl.Series(_BANDS)).gather(pl.lit(pl.Series(_STEPS)).search_sorted(number, side="right"))
-    return (
-        pl.when(number.is_in([float(n) for n in range(6)]))
-        .then(number.cast(pl.Int64, strict=False).cast(pl.String))
-        .otherwise(band)
-    )
+    if 1000 <= number < 3000 and "year" in name.lower():
+        return f"{number // 10:.0f}0s"
+    if number.is_integer() and 0 <= number <= 5:
+        return f"{number:.0f}"
+    return _BANDS[bisect_right(_STEPS, number)]

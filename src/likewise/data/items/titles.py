@@ -1,9 +1,7 @@
 """Finding items by what someone types of their titles."""
 
 import re
-from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from likewise.kernels.jit import Ints
@@ -11,6 +9,9 @@ from likewise.kernels.jit import Ints
 _ARTICLES = "the|a|an|la|le|les|el|il|der|die|das"
 # "Matrix, The (1999)" and "Seven (a.k.a. Se7en) (1995)" are how catalogues write "The Matrix" and "Seven".
 _TRAILING = rf"(?i)(?:,\s*(?:{_ARTICLES}))?(?:\s+\([^()]*\))*\s*$"
+_EQUAL = range(3)  # the ranks at which a title is what was typed
+_SCATTERED = 6  # the first rank at which the typed words are apart
+_MOST_WORDS = 12
 
 
 def _folded(text: pl.Expr) -> pl.Expr:
@@ -28,23 +29,14 @@ class TitleIndex:
     """One scan finds the titles that hold every typed word; only those are looked at closely."""
 
     def __init__(self, titles: pl.Series) -> None:
-        self._titles = titles.alias("title")
-
-    @cached_property
-    def _table(self) -> pl.DataFrame:
-        return (
-            self._titles.to_frame().with_row_index("position").with_columns(folded=_folded(pl.col("title")))
+        self._table = (
+            titles.alias("title")
+            .to_frame()
+            .with_columns(position=pl.int_range(pl.len(), dtype=pl.Int32), folded=_folded(pl.col("title")))
         )
 
-    def search(self, text: str, n: int) -> Ints:
-        return _positions(self._ranked(text).head(max(n, 0)))
-
-    def named(self, text: str) -> Ints:
-        found = self._ranked(text).filter(pl.col("rank") < _SCATTERED)
-        best = found["rank"].first()
-        return _positions(found.filter(pl.col("rank") == best) if best in _EQUAL else found)
-
-    def _ranked(self, text: str) -> pl.DataFrame:
+    def ranked(self, text: str) -> pl.DataFrame:
+        """The `position` and `length` of each title that matches, and its `rank`: lower is closer."""
         typed = pl.lit(text.strip().encode(errors="replace").decode())
         whole, core = pl.select(whole=_folded(typed), core=_core(typed)).row(0)
         title, folded = pl.col("title"), pl.col("folded")
@@ -53,25 +45,29 @@ class TitleIndex:
         for word in words:
             found = found.filter(folded.str.contains(word, literal=True))
         year = re.search(r"\((\d{4})\)\s*$", text)
-        in_year = folded.str.contains(year[1]) if year else pl.lit(True)
+        opens = folded.str.starts_with(core) | folded.str.starts_with(whole)
+        opens |= pl.any_horizontal(folded.str.starts_with(f" {each}{core}") for each in ("the", "a", "an"))
+        # The costly test is given only the few titles that could pass it.
+        same_core = _core(pl.when(opens).then(title)) == core
         tests = [
             title == typed,
             folded == whole,
-            (_core(title) == core) & in_year if len(found) < _CLOSE_LOOK else pl.lit(False),
-            folded.str.starts_with(whole) | folded.str.starts_with(f" the{whole}"),
+            same_core & folded.str.contains(year[1]) if year else same_core,
+            opens & folded.str.contains(year[1]) if year else opens,
             folded.str.contains(whole, literal=True),
             folded.str.contains(whole[1:], literal=True),
             pl.all_horizontal(True, *(folded.str.contains(f" {word}", literal=True) for word in words)),
         ]
         rank = pl.coalesce(*(pl.when(test).then(place) for place, test in enumerate(tests)), len(tests))
-        return found.with_columns(rank=rank).sort("rank", title.str.len_bytes(), "position")
+        return found.select("position", length=title.str.len_bytes(), rank=rank)
 
 
-_EQUAL = range(3)
-_SCATTERED = 6
-_MOST_WORDS = 12
-_CLOSE_LOOK = 200_000
+def best_first(ranked: pl.DataFrame, n: int) -> Ints:
+    order = ["rank", "length", "position"]
+    return ranked.bottom_k(max(min(n, ranked.height), 0), by=order).sort(order)["position"].to_numpy()
 
 
-def _positions(found: pl.DataFrame) -> Ints:
-    return found["position"].to_numpy().astype(np.int32)
+def meant(ranked: pl.DataFrame) -> Ints:
+    best = ranked["rank"].min()
+    found = ranked.filter(pl.col("rank") == best if best in _EQUAL else pl.col("rank") < _SCATTERED)
+    return best_first(found, found.height)

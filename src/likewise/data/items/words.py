@@ -4,7 +4,6 @@ Text is first cut at spaces, which is cheap. The costly patterns then run once f
 """
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -12,9 +11,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from likewise.data.items.filler import FILLER, REVIEW_FILLER
+from likewise.data.items.filler import CHATTER, FILLER
 from likewise.kernels.jit import Array
 from likewise.kernels.rows import Rows
+from likewise.workers.threads import Workers
 
 # Scripts written without spaces. Their words are overlapping pairs of letters, which needs no dictionary.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -36,9 +36,9 @@ NOT_WORDS = "|".join(
 )
 _MARKUP = r"""</?[a-zA-Z][a-zA-Z0-9]*/?(?:>|$)|&#?[a-zA-Z0-9]+;|[a-z-]+=["'][^>]*>?"""
 _LONG_RUN = r"[a-zA-Z0-9_-]{16,}"
-_SCRAMBLED = r"(?:[0-9][a-zA-Z]|[a-z][A-Z]|[A-Z][0-9]).*" * 3
+_SCRAMBLED = r"(?:[0-9][a-zA-Z]|[a-zA-Z][0-9]|[a-z][A-Z]|[A-Z]{2}[a-z]).*" * 3
 _LONGEST = 40
-_BLOCK_BYTES = 16 << 20
+_BLOCK_BYTES = 8 << 20
 
 
 def name_words(name: str) -> list[str]:
@@ -47,12 +47,12 @@ def name_words(name: str) -> list[str]:
 
 
 def count_words(
-    texts: pl.Series, owners: Array, height: int, *, reviews: bool = False
+    texts: pl.Series, owners: Array, height: int, workers: Workers, *, reviews: bool = False
 ) -> tuple[Rows, pl.Series]:
     """How often each owner's texts use each word, and those words."""
     categories = pl.Categories.random()
     holder = pl.Series(dtype=pl.Categorical(categories))  # codes are forgotten once no column uses them
-    blocks = [_count_pieces(texts[block], holder.dtype) for block in _blocks(texts)]
+    blocks = workers.map(lambda block: _count_pieces(texts[block], holder.dtype), _blocks(texts))
     pieces = categories.to_series()
     found = split_words(pieces, reviews=reviews)
     words = found["word"].unique().sort()
@@ -60,7 +60,7 @@ def count_words(
     piece_words = ones_at(found["row"].to_numpy(), columns, (len(pieces), len(words)))
     for block in blocks:
         block.resize(block.shape[0], piece_words.shape[0])
-    text_words = sparse.vstack([block @ piece_words for block in blocks], format="csr")
+    text_words = sparse.vstack(workers.map(lambda block: block @ piece_words, blocks), format="csr")
     counts = ones_at(owners, np.arange(len(texts)), (height, len(texts))) @ text_words
     return Rows.from_scipy(counts), words
 
@@ -76,11 +76,11 @@ def ones_at(rows: Array, columns: Array, shape: tuple[int, int]) -> Any:
     return sparse.csr_array((np.ones(len(rows), np.float32), places), shape=shape)
 
 
-def _blocks(texts: pl.Series) -> Iterator[slice]:
+def _blocks(texts: pl.Series) -> list[slice]:
     """Runs of texts small enough that their pieces need little memory."""
     ends = texts.str.len_bytes().fill_null(0).to_numpy().cumsum(dtype=np.int64)
     cuts = [0, *(np.flatnonzero(np.diff(ends // _BLOCK_BYTES)) + 1).tolist(), len(texts)]
-    return map(slice, cuts, cuts[1:])
+    return list(map(slice, cuts, cuts[1:]))
 
 
 def _count_pieces(texts: pl.Series, coded: pl.DataType) -> Any:
@@ -91,23 +91,24 @@ def _count_pieces(texts: pl.Series, coded: pl.DataType) -> Any:
     return sparse.csr_array((np.ones(len(codes), np.float32), codes.view(np.int32), starts), shape=shape)
 
 
+_CLEAN = pl.first().str.normalize("NFKC").str.replace_all(f"{NOT_WORDS}|{_MARKUP}", " ")
+_RUNS = pl.first().str.to_lowercase().str.replace_all("’", "'", literal=True).str.extract_all(_WORD)
+_PLAIN = pl.col("word").str.strip_suffix("'s")
+_TELLING = ~_PLAIN.is_in(FILLER) & (_PLAIN.str.len_chars() <= _LONGEST)
+# In a title, "12" and "C" tell products apart; in a review they are chatter, or someone's id.
+_TELLING_IN_REVIEWS = _TELLING & ~_PLAIN.is_in(CHATTER) & ~_PLAIN.str.contains(r"[0-9]|^[a-z]$")
+
+
 def split_words(texts: pl.Series, *, reviews: bool = False) -> pl.DataFrame:
     """Columns `row` and `word`: each text's words, in lower case."""
-    word = pl.col("word")
-    text = pl.first().str.normalize("NFKC").str.replace_all(f"{NOT_WORDS}|{_MARKUP}", " ")
-    clean = _without_ids(texts.to_frame().select(text).to_series())
-    runs = pl.first().str.to_lowercase().str.replace_all("’", "'", literal=True).str.extract_all(_WORD)
-    found = clean.to_frame().select(word=runs).with_row_index("row").explode("word", keep_nulls=False)
-    found = _in_pairs(found).with_columns(word.str.strip_suffix("'s"))
-    wanted = ~word.is_in(REVIEW_FILLER if reviews else FILLER) & (word.str.len_chars() <= _LONGEST)
-    if reviews:  # in a title, "12" and "C" tell products apart; in a review they are chatter
-        wanted &= ~word.str.contains(r"^(?:[0-9]|[a-z]$)")
-    return found.filter(wanted)
+    clean = _without_ids(texts.to_frame().select(_CLEAN).to_series())
+    found = clean.to_frame().select(word=_RUNS).with_row_index("row").explode("word", keep_nulls=False)
+    return _in_pairs(found).filter(_TELLING_IN_REVIEWS if reviews else _TELLING).with_columns(_PLAIN)
 
 
 def _without_ids(texts: pl.Series) -> pl.Series:
     """Take out long runs in which capitals, small letters and digits keep changing places."""
-    suspects = texts.str.contains(_LONG_RUN) & texts.str.contains(_SCRAMBLED)
+    suspects = texts.str.contains(_LONG_RUN)
     if not suspects.any():
         return texts
     piece = pl.element()
