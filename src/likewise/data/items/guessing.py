@@ -141,6 +141,8 @@ def _role_of_lists(sample: pl.Series, name: str) -> str:
 
 
 def _role_of_text(values: pl.Series, name: str) -> str:
+    if _share(values.str.contains(r"^[-+$€£]?\d[\d.,]*$")) > 0.8 and not _TAGS(name):
+        return "label"  # numbers, but for a few
     if _VERDICT(name) and not values.str.contains(_CERTIFICATE).any():
         return "label"
     if _TAGS(name):
