@@ -1,0 +1,68 @@
+"""The commands that take data in: `inspect` and `fit`."""
+
+import json
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+from likewise.cli.opening import inputs_of, model_file_in, open_recommender, read_dataset
+from likewise.cli.options import Fitting, ModelOrData, Reading, Text, Threads, option
+from likewise.cli.output import check_output, note, print_data, say
+from likewise.cli.progress import working
+from likewise.cli.wording import with_flags
+from likewise.errors import LikewiseError
+
+
+def inspect(
+    sources: ModelOrData = None,
+    *,
+    format: Annotated[Literal["table", "json"], option("--format FORMAT", "table or json.")] = "table",
+    reading: Reading,
+    threads: Threads = None,
+) -> None:
+    """Show what Likewise makes of your files.
+
+    Each column's role, the rating scale, counts, the long tail, and what was merged or skipped.
+    """
+    if model_file_in(sources) and format == "table":
+        say(open_recommender(sources, reading, Fitting(threads=threads)))
+        return
+    dataset = read_dataset(sources, reading, notes=False)
+    if format == "json":
+        print_data(json.dumps(dataset.describe(), indent=2) + "\n")
+    else:
+        say(with_flags(str(dataset)))
+
+
+def fit(
+    sources: ModelOrData = None,
+    *,
+    output: Annotated[Path, option("-o,--output FILE", "The model file to write, such as shop.likewise.")],
+    store: Annotated[
+        Text, option("--store URL", "Also take in the changes that a server has stored.")
+    ] = None,
+    fitting: Fitting,
+    reading: Reading,
+) -> None:
+    """Fit a model and save it as one file.
+
+    Given a model file instead of data, fits again on everything that it holds.
+    """
+    check_output(output, [*inputs_of(sources, reading), store])
+    if output.is_file() and output.stat().st_size and not model_file_in([str(output)]):
+        raise LikewiseError(
+            f"{output} exists and is not a model file. Choose another name, or delete it first."
+        )
+    started = time.perf_counter()
+    rec = open_recommender(sources, reading, fitting)
+    if store:
+        from likewise.server.absorb import absorb_store
+
+        with working("Taking in the store"):
+            rec = absorb_store(rec, store, model_file_in(sources))
+    elif model_file_in(sources):
+        with working("Fitting again"):
+            rec = rec.refit()
+    with working("Saving"):
+        rec.save(output)
+    note(f"{rec}\nWrote {output} in {time.perf_counter() - started:.1f} s.")
