@@ -152,3 +152,10 @@ def test_a_retired_term_is_not_found_and_comes_back_as_new():
         "tuna",
         "eel",
     ]
+
+
+def test_a_hyphen_binds_words_and_a_query_need_not_know():
+    content = count_terms(catalogue_of(tags=["Sci-Fi", None], text=["gluten-free", "spicy tuna"]))
+    assert asked("free", content) == {}
+    assert asked("gluten free sci fi", content) == {"gluten-free": 1, "Sci-Fi": 1}
+    assert asked("spicy-tuna", content) == {"spicy": 1, "tuna": 1}

@@ -26,22 +26,29 @@ della di il che da em uma het een
 
 # Praise, blame and storytelling: they tell how a visit went, not what the item is.
 _CHATTER = """
-able absolutely actually amazing anywhere arrived ask asked ate away awesome awful back bad basically believe
-best better big bit bought bring brought call called cant certainly check come comes coming completely couple
-day days decent decided definitely delicious didnt different disappointed disappointing doesnt dont down early
-eat eaten eating end ended enjoy enjoyed entire especially exactly excellent except expect expected experience
-extremely fact fan fantastic far favorite favourite feel feeling felt finally find fine first five found four
-full gave get gets getting give given giving glad go goes going gone good got great guess guy guys half
-happened hard heard highly honestly hope horrible huge idea im impressed incredible inside ive keep kept kind
-kinda knew know large last later leave left like liked likes literally little lol long look looked looking
-looks lot lots love loved loves made make makes making mean mind minute minutes mostly need needed needs new
-next nice oh ok okay one ones order ordered ordering orders overall part past people perfect perfectly person
-place places please plenty plus point pretty probably put reason recently recommend recommended remember
-return review reviews right said sat saw say says second see seem seemed seems seen serve served side simply
-small somewhat soon sort star stars start started stop stopped stuff super sure take taken takes taking tasty
-tell terrible thank thanks thing things think thinking thought three time times today told took top totally
-tried truly try trying twice two unfortunately use used usually visit visited want wanted wants wasnt way week
-weeks well went whole wish wonderful worst worth wow wrong yeah year years yelp yes yum yummy
+able absolutely across actually add ah amazing amount anyways anywhere area arrived ask asked ate available
+away awesome awful back bad basically behind believe best better big bit bought boyfriend bring brought bucks
+call called cant certainly change check choice choices choose come comes coming completely couple course
+daughter day days decent decided definitely delicious despite didnt different disappointed disappointing
+doesnt dont down due early eat eaten eating eh end ended enjoy enjoyed entire especially exactly example
+excellent except expect expected experience extremely fact fan fantastic far favorite favourite feel feeling
+felt finally find fine first five found four friend friends full gave get gets getting girl girlfriend give
+given giving glad go goes going gone good got great guess guy guys haha half happen happened hard hate hated
+heard hey highly hit honestly hope horrible hours huge husband idea im impressed including incredible inside
+items ive keep kept kind kinda knew know knows lady large last later leave left like liked likes liking
+literally little located location lol long look looked looking looks lot lots love loved loves loving made
+make makes making man mean meh mention mentioned mind minute minutes mom month months mostly name near need
+needed needs new next nice non none noticed offer offered oh ok okay omg one ones options order ordered
+ordering orders overall paid part past pay people perfect perfectly person pick place places please plenty
+plus point prefer pretty probably problem put quickly read ready real reason recently recommend recommended
+regular remember rest return review reviews right run sad said sat saw say says seated second see seem seemed
+seems seen seriously serve served set side similar simply sit sitting small somewhat soon sorry sort sounds
+spend spot star stars start started stop stopped stuff suggest super sure surprised take taken takes taking
+talk talking taste tasted tastes tasty tell terrible thank thanks thing things think thinking thought three
+thru time times today told tonight took top totally tried truly try trying twice two type typical um
+unfortunately use used usually visit visited wait waited waiting walk walked walking want wanted wants wasnt
+way week weeks well went whenever whole wife wish won wonderful working worse worst worth wow wrong ya yeah
+year years yelp yep yes yesterday yum yummy
 """
 
 FILLER = (_GRAMMAR + _OTHER_LANGUAGES).split()

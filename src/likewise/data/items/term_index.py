@@ -106,7 +106,7 @@ def _singular_and_plural(word: str) -> list[str]:
 
 def _words_of_tags(tags: pl.Series, places: np.ndarray) -> pl.DataFrame:
     """Columns `word`, `term` and `share`. Of `city=Tempe` only the value counts."""
-    spaced = tags.str.replace(r"^[^=]*=", "").str.replace_all(r"([a-z]{3})([A-Z])", "$1 $2")
+    spaced = tags.str.replace(r"^[^=]*=", "").str.replace_all(r"([a-z]{3})([A-Z])|-", "$1 $2")
     found = split_words(spaced).unique(maintain_order=True)
     term = pl.Series(places.astype(np.int32)).gather(found["row"])
     return found.select("word", term=term, share=1 / pl.len().over("row"))

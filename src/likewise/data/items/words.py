@@ -5,6 +5,7 @@ Text is first cut at spaces, which is cheap. The costly patterns then run once f
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ from likewise.workers.threads import Workers
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _KATAKANA = r"[\p{Katakana}ー]"  # loan words: a run is a word
 _LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{UNSPACED}{_KATAKANA}]]"
-_WORD = rf"{_LETTER}+(?:'{_LETTER}+)*|{_KATAKANA}+|\p{{Han}}+|\p{{Hiragana}}+|{UNSPACED}+"
+# A hyphen binds: "gluten-free" is not about "free".
+_WORD = rf"{_LETTER}+(?:['-]{_LETTER}+)*|{_KATAKANA}+|\p{{Han}}+|\p{{Hiragana}}+|{UNSPACED}+"
 
 NOT_WORDS = "|".join(
     [
@@ -67,7 +69,11 @@ def count_words(
 
 @lru_cache(maxsize=1024)
 def words_of(query: str) -> tuple[str, ...]:
-    return tuple(split_words(pl.Series([query.encode(errors="replace").decode()]))["word"])
+    """The words of a query, with and without the hyphens that the items' texts may have between them."""
+    text = query.encode(errors="replace").decode()
+    words = split_words(pl.Series([text, text.replace("-", " ")]))["word"].to_list()
+    pairs = map("-".join, pairwise(re.findall(r"\w+", text.lower())))
+    return tuple(dict.fromkeys([*words, *pairs]))
 
 
 def ones_at(rows: Array, columns: Array, shape: tuple[int, int]) -> Any:
