@@ -114,3 +114,10 @@ def test_a_place_is_within_no_distance_of_itself():
 def test_mistakes_in_near(near, message):
     with pytest.raises(QueryError, match=message):
         within(catalogue_of(**PLACES), near)
+
+
+def test_an_unclear_comma_in_a_raw_table_is_asked_about():
+    table, where = pl.DataFrame({"kg": ["1,125", "2"]}), {"kg": {"lt": 1.5}}
+    with pytest.raises(QueryError, match="decimal="):
+        rows_matching(table, where)
+    assert rows_matching(table, where, ",").to_list() == [True, False]

@@ -101,7 +101,8 @@ def test_wrong_overrides_say_why(roles, message):
     ("cells", "decimal", "numbers"),
     [
         (["1,5", "12", "?", "1.234,50 €"], None, [1.5, 12, None, 1234.5]),
-        (["$1,200", "950", "0.5", ""], None, [1200, 950, 0.5, None]),
+        (["$1,200", "950", ""], None, [1200, 950, None]),
+        (["1,200", "0.5"], None, [1200, 0.5]),
         (["1,200", "2,500"], ",", [1.2, 2.5]),
         (["1,200", "2,500"], ".", [1200, 2500]),
         (["1.200", "3,5"], ",", [1200, 3.5]),
@@ -112,7 +113,7 @@ def test_numbers_as_people_write_them(cells, decimal, numbers):
 
 
 def test_an_unclear_comma_is_not_guessed():
-    catalogue = catalogue_of(price=["1,200", "2,500"])
+    catalogue = catalogue_of(price=["1,200", "950"])
     assert catalogue.details(0) == {"price": "1,200"}
     assert "decimal=" in catalogue.notes[0]
 

@@ -35,12 +35,14 @@ def matching(catalogue: Catalogue, where: Where) -> Bools:
     return catalogue.per_item(repr(conditions), work_out)
 
 
-def rows_matching(table: pl.DataFrame, where: Where) -> pl.Series:
+def rows_matching(table: pl.DataFrame, where: Where, decimal: str | None = None) -> pl.Series:
     """The same for a table as its source gave it, where any text may be several values joined."""
     mask = np.ones(table.height, np.bool_)
     for name, test, values in _conditions(where):
         column = _raw_column(table, name)
-        if column.dtype == pl.String:
+        if test in _RANGES and decimal and cells.as_numbers(column, decimal).count():
+            column = cells.as_numbers(column, decimal)
+        elif column.dtype == pl.String:
             whole = cells.as_values(column)
             joined = test not in _RANGES and whole.str.contains(r"[|;,\[、]").any()
             column = cells.as_tags(column).fill_null([]).list.concat(whole) if joined else whole
@@ -142,10 +144,11 @@ def _in_range(index: ColumnIndex, test: str, bound: Any) -> pl.Series:
             values = values.dt.truncate("1d")
     else:
         values, limit = index.numbers, _numbers([bound], column)[0]
-    if is_text and not index.is_part and len(values) and not values.count():
+    unread = is_text and len(values) and not values.count()
+    if unread and (not index.is_part or cells.as_numbers(column, ".").count()):
         raise QueryError(
             f"{test!r} needs numbers or dates, but {column.name!r} holds text such as {column[0][:40]!r}. "
-            "List the values that you want instead, or, if these are numbers, fit with decimal=."
+            "List the values that you want instead, or, if these are numbers, say with decimal= how to read them."
         )
     passing: pl.Series = compare(values, limit)
     return passing

@@ -12,7 +12,7 @@ _MISSING = ["", "?", "-", "--", "None", "null", "NULL", "N/A", "n/a", "#N/A", "N
 _CURRENCY = r"^[$€£¥₹]\s*|\s*[$€£¥₹%]$"
 _WITH_POINT = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$"
 _WITH_COMMA = r"^[-+]?(?:\d+|[1-9]\d{0,2}(?:[. \u{a0}\u{202f}]\d{3})+)(?:,\d+)?$"
-_EITHER_WAY = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+_EITHER_WAY = r"^[-+]?[1-9]\d{0,2},\d{3}\s*[€%]?$"
 
 # Built once: for a single new item, making an expression takes longer than running it.
 _TEXT = pl.first().str.strip_chars().replace("", None)
@@ -75,10 +75,12 @@ def as_numbers(column: pl.Series, decimal: str | None = None) -> pl.Series:
         )
         if numbers.null_count() == column.null_count():
             return blank(numbers, ~np.isfinite(numbers.to_numpy()))
-    text = as_tokens(column).str.replace_all(_CURRENCY, "")
-    if decimal is None and text.str.contains(_EITHER_WAY).all():
-        return pl.Series(column.name, dtype=pl.Float64).clear(len(column))
+    written = as_tokens(column)
+    text = written.str.replace_all(_CURRENCY, "")
     with_point, with_comma = (text.str.contains(form).fill_null(False) for form in (_WITH_POINT, _WITH_COMMA))
+    # "$1,200" is left out of the doubt: where dollars and pounds come first, commas mark thousands.
+    if decimal is None and with_point.equals(with_comma) and written.str.contains(_EITHER_WAY).any():
+        return pl.Series(column.name, dtype=pl.Float64).clear(len(column))
     if with_comma.sum() > with_point.sum() or (decimal == "," and with_comma.sum() == with_point.sum()):
         text, readable = text.str.replace_all(r"[.\s]", "").str.replace(",", ".", literal=True), with_comma
     else:
