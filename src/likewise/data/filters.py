@@ -148,7 +148,7 @@ def _in_range(index: ColumnIndex, test: str, bound: Any) -> pl.Series:
     if unread and (not index.is_part or cells.as_numbers(column, ".").count()):
         raise QueryError(
             f"{test!r} needs numbers or dates, but {column.name!r} holds text such as {column[0][:40]!r}. "
-            "List the values that you want instead, or, if these are numbers, say with decimal= how to read them."
+            "List the values that you want instead. If these are numbers, decimal= says how to read them."
         )
     passing: pl.Series = compare(values, limit)
     return passing

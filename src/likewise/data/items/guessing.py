@@ -57,6 +57,10 @@ def is_about_events(column: str) -> bool:
     return _PERSON(plain_name(column)) or _TIME(plain_name(column))
 
 
+def is_label_by_name(column: str) -> bool:
+    return _names_a_label(plain_name(column))
+
+
 def is_tags_by_name(column: str) -> bool:
     return _TAGS(plain_name(column))
 

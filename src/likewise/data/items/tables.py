@@ -8,7 +8,13 @@ import polars as pl
 
 from likewise.data.ids import Ids
 from likewise.data.items import cells
-from likewise.data.items.guessing import choose_title, guess_role, is_about_events, is_tags_by_name
+from likewise.data.items.guessing import (
+    choose_title,
+    guess_role,
+    is_about_events,
+    is_label_by_name,
+    is_tags_by_name,
+)
 from likewise.data.items.nesting import flattened, free_name
 from likewise.data.items.roles import ROLES, misfit, read_as
 from likewise.errors import DataError, did_you_mean
@@ -93,7 +99,7 @@ def notes_on(column: Column, role: str, decimal: str | None) -> Iterator[str]:
         yield f"Item column {name!r} is left out."
     elif role not in ("tags", "text") and column.has_several():
         yield f"Some items have several values of {name!r}: the last one counts."
-    if role in ("label", "category") and column.cells.dtype == pl.String:
+    if role in ("label", "category") and column.cells.dtype == pl.String and not is_label_by_name(name):
         sample = cells.as_tokens(column.cells.drop_nulls().head(1000)).drop_nulls()
         if cells.as_numbers(sample, decimal or ".").count() > 0.8 * len(sample):
             if (value := misfit(column.cells, "number", decimal)) is None:
