@@ -28,6 +28,13 @@ def text_form(label: object) -> str:
     return str(label)
 
 
+def as_integer(text: str) -> int | None:
+    """The 64-bit integer that has exactly this text form, if any: "007" is not 7."""
+    if len(text) <= 20 and text.removeprefix("-").isdecimal() and str(int(text)) == text:
+        return int(text) if _is_integer(int(text)) else None
+    return None
+
+
 def as_labels(column: pl.Series) -> pl.Series:
     """A column of ids as Int64 where it holds whole numbers that fit, else as text."""
     if column.dtype in (pl.String, pl.Int64):
@@ -96,17 +103,17 @@ class Ids:
         label: Id = self._list[position] if self._count <= _MOST_IN_DICT else self.labels[int(position)]
         return label
 
+    def take(self, positions: list[int]) -> list[Id]:
+        return list(map((self._list if self._count <= _MOST_IN_DICT else self.labels).__getitem__, positions))
+
     def find(self, label: object) -> int:
         """The position of an id, or -1."""
         text = text_form(label)
         if self._count <= _MOST_IN_DICT:
             return self._positions.get(text, -1)
-        wanted: Any = text
-        if self.labels.dtype == pl.Int64:
-            if not (
-                text.removeprefix("-").isdecimal() and len(text) <= 20 and str(wanted := int(text)) == text
-            ):
-                return -1
+        wanted: Any = as_integer(text) if self.labels.dtype == pl.Int64 else text
+        if wanted is None:
+            return -1
         ordered, positions = self._ordered
         at = bisect_left(ordered, wanted)
         if at == len(ordered) or ordered[at] != wanted:
@@ -126,11 +133,9 @@ class Ids:
         return Ids(pl.concat(_alike([self.labels, labels_of(new_ids)])))
 
     def retired(self, positions: Array) -> "Ids":
-        """Without these labels, in fresh memory that holds no trace of them."""
-        labels = self.labels.to_list()
-        for position in positions:
-            labels[position] = None
-        return Ids(pl.Series("id", labels, self.labels.dtype))
+        gone = np.zeros(len(self), np.bool_)
+        gone[positions] = True
+        return Ids(self.labels.set(pl.Series(gone), None))
 
     @cached_property
     def _count(self) -> int:

@@ -164,6 +164,10 @@ class Interactions:
     def keep(self, pairs: Bools) -> "Interactions":
         return self._select(offsets(pairs)[self.seen.indptr], pairs)
 
+    def only_of(self, users: Bools) -> "Interactions":
+        """With the other users' rows empty."""
+        return self.keep(np.repeat(users, self.seen.lengths))
+
     def resized(self, n_users: int, n_items: int) -> "Interactions":
         """With room for more users and items."""
         indptr = np.pad(self.seen.indptr, (0, n_users - len(self)), mode="edge")

@@ -78,6 +78,13 @@ def top_of_product(
     return Top.of(keys) if ordered else Top(keys)
 
 
+def sparse_product(left: Rows, right: Rows) -> Rows:
+    """`left @ right`, whole, for a few rows at a time."""
+    lengths = right.indptr.take(left.indices + 1, mode="clip") - right.indptr.take(left.indices, mode="clip")
+    most = int(np.diff(offsets(lengths)[left.indptr]).max(initial=0))
+    return top_of_product(left, right, most, floor=-np.inf, ordered=False).to_rows(right.width).nonzero()
+
+
 def with_long_rows_filled(rows: Rows) -> Rows:
     """The same matrix, faster to multiply by: the rows of popular items are long, and in most histories."""
     lengths = rows.lengths

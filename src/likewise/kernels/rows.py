@@ -133,6 +133,11 @@ class Rows:
     def keep(self, entries: Bools) -> "Rows":
         return self._select(offsets(entries)[self.indptr], entries)
 
+    def beside(self, other: "Rows") -> "Rows":
+        """Each row's entries, then those of the same row of `other`."""
+        both = Rows.stack([self, other]).take(np.arange(2 * self.height).reshape(2, -1).T.ravel())
+        return Rows(both.indptr[::2].copy(), both.indices, both.values, both.width)
+
     def nonzero(self) -> "Rows":
         return self if self.values is None or self.values.all() else self.keep(self.values != 0)
 

@@ -4,6 +4,7 @@ A candidate is one 64-bit key, its inverted score above its column. Keys in asce
 first, and ties always go to the lower column.
 """
 
+from array import array
 from dataclasses import dataclass
 from functools import cache
 
@@ -41,6 +42,12 @@ class Top:
     def scores(self) -> Floats:
         ranks = ~(self.keys >> 32).astype(np.int32)
         return (ranks ^ ((ranks >> 31) & 0x7FFFFFFF)).view(np.float32)
+
+    def first_row(self) -> tuple[list[int], list[float]]:
+        """Its columns and scores. For one short list, plain Python is quicker than NumPy."""
+        keys = [key for key in self.keys[0].tolist() if key != NO_KEY]
+        bits = [~(key >> 32) if key < 0 else (key >> 32) | 0x80000000 for key in keys]
+        return [key & 0xFFFFFFFF for key in keys], array("f", array("I", bits).tobytes()).tolist()
 
     def to_rows(self, width: int) -> Rows:
         filled = self.filled

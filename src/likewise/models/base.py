@@ -1,30 +1,36 @@
 """What a model is: settings that fit a scorer, which scores histories."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
+from likewise.data.content import Content
 from likewise.data.interactions import Interactions
 from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import Top, top_of_dense
+from likewise.models.content_index import ContentIndex
 from likewise.models.context import Context, Queries, Training
 from likewise.models.settings import Range, Settings
+from likewise.workers.threads import spans
 
-if TYPE_CHECKING:
-    from likewise.models.content_index import ContentIndex
+_MOST_DENSE = 2**20  # scores held at a time
+
+Search = dict[str, Range | tuple[object, ...]]
 
 
 class Contribution(NamedTuple):
     """A signed share of a score.
 
     `item`: from the history item at `source`. `content`: from terms shared with the history item at `source`.
-    `neighbours`: from `source` similar users. `popular`: from the item's popularity. `other`: as `text` says.
+    `neighbours`: from `source` similar users. `popular`: from the item's popularity.
+    `words`: from the words asked for. `other`: as `text` says.
     """
 
     amount: float
-    kind: Literal["item", "content", "neighbours", "popular", "other"]
+    kind: Literal["item", "content", "neighbours", "popular", "words", "other"]
     source: int = -1
     text: str = ""
 
@@ -38,6 +44,8 @@ class Scorer:
 
     # Items that score above this are the model's own results; the others go to the fallback chain.
     floor: ClassVar[float] = 0.0
+    # False leaves similar items to the shared default.
+    knows_similar: ClassVar[bool] = True
 
     def scores(self, queries: Queries, context: Context) -> Floats:
         """A fresh array, a row a query and a column for each of `context.n_items`; 0 where there is no view."""
@@ -45,14 +53,21 @@ class Scorer:
 
     def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
         """Each query's best own results among the allowed items, less those hidden from it."""
-        return top_of_dense(self.scores(queries, context), n, allowed, hidden, self.floor)
+        return _top_in_parts(
+            lambda part: self.scores(queries.take(part), context), context, n, allowed, hidden, self.floor
+        )
 
     def similar(self, items: Ints, context: Context) -> Floats:
         """How alike each given item and every item are: by default, the scores of someone who likes only it."""
         return self.scores(Queries.liking_each(items, context), context)
 
-    def similar_users(self, queries: Queries, context: Context, n: int) -> Top | None:
-        """None leaves it to the shared default."""
+    def top_similar(self, items: Ints, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
+        return _top_in_parts(
+            lambda part: self.similar(items[part], context), context, n, allowed, hidden, 0.0
+        )
+
+    def similar_users(self, queries: Queries, context: Context, n: int) -> Rows | None:
+        """A row a query, best first. None leaves it to the shared default."""
         return None
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
@@ -61,7 +76,7 @@ class Scorer:
 
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
         """A rating for each entry of `wanted`, whose rows are the queries'. The caller clips it to the scale."""
-        return context.ratings.predict(queries, wanted)
+        return context.baseline.predict(queries.histories, wanted)
 
     def without_users(self, users: Bools) -> Self:
         """With the histories of these users erased, where the scorer keeps any."""
@@ -72,18 +87,31 @@ class Scorer:
         return []
 
 
+def _top_in_parts(
+    scores: Callable[[slice], Floats],
+    context: Context,
+    n: int,
+    allowed: Bools | None,
+    hidden: Rows,
+    floor: float,
+) -> Top:
+    parts = spans(hidden.height, max(_MOST_DENSE // max(context.n_items, 1), 1))
+    keys = [top_of_dense(scores(part), n, allowed, hidden.take(part), floor).keys for part in parts]
+    return Top(np.concatenate(keys) if keys else np.empty((0, n), np.int64))
+
+
 class Model(Settings):
     """The settings of a way to recommend."""
 
     name: ClassVar[str]
-    search: ClassVar[dict[str, Range | tuple[object, ...]]] = {}
+    search: ClassVar[Search] = {}
 
     def fit(self, training: Training) -> Scorer:
         raise NotImplementedError
 
-    def index_content(self, content: "Content") -> "ContentIndex":
+    def index_content(self, content: Content) -> ContentIndex:
         """How items' content is weighed, for this model and for words, keywords and the fallback."""
-        raise NotImplementedError
+        return ContentIndex.fit(content)
 
     def memory_needed(self, interactions: Interactions) -> int:
         """Roughly the most bytes that fitting takes, so that hopeless work is refused at the start."""

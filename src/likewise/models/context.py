@@ -2,29 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from likewise.data.interactions import Interactions
 from likewise.data.scale import Scale
-from likewise.kernels.jit import Bools, Floats, Ints
+from likewise.kernels.jit import Array, Bools, Floats, Ints
 from likewise.kernels.rows import Rows
+from likewise.models.baseline import Baseline
+from likewise.models.content_index import ContentIndex
+from likewise.storage.parts import stored
 from likewise.workers.threads import Workers
 
-if TYPE_CHECKING:
-    from likewise.models.content_index import ContentIndex
-    from likewise.models.ratings import RatingNeighbours
 
-
+@stored
 @dataclass(frozen=True, eq=False)
 class Context:
     """What all models share, live changes included."""
 
     n_items: int
     scale: Scale
-    content: "ContentIndex"
-    ratings: "RatingNeighbours"
+    content: ContentIndex
+    baseline: Baseline
     coordinates: Floats | None = None  # (items, 2) in degrees; NaN where unknown
     available: Bools | None = None  # the items that may ever be recommended; None for all
     present: Bools | None = None  # the fitted users who have not been forgotten; None for all
@@ -40,7 +39,9 @@ class Queries:
     def __len__(self) -> int:
         return len(self.users)
 
-    def take(self, rows: Ints) -> "Queries":
+    def take(self, rows: slice | Array) -> "Queries":
+        if isinstance(rows, slice) and rows.stop - rows.start == len(self):
+            return self
         return Queries(self.histories.take(rows), self.users[rows])
 
     @classmethod

@@ -1,0 +1,90 @@
+"""Item-based collaborative filtering."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from likewise.data.interactions import Interactions
+from likewise.kernels.jit import Bools, Floats, Ints
+from likewise.kernels.means import shared_means
+from likewise.kernels.neighbours import nearest_columns
+from likewise.kernels.product import product, top_of_product, with_long_rows_filled
+from likewise.kernels.rows import Rows
+from likewise.kernels.select import Top
+from likewise.models.base import Contribution, Model, Scorer, Search
+from likewise.models.context import Context, Queries, Training
+from likewise.models.settings import Range
+from likewise.models.similarity import Measure, Similarity, Votes, compared_values, floor_of, votes_of
+from likewise.storage.parts import stored
+from likewise.workers.threads import Workers
+
+
+class ItemKNN(Model):
+    """score(u, x) = Σ sim(x, y) · vote(u, y), over the `k` items y nearest to x.
+
+    `shrink` is added to the similarity's denominator, so that one shared user cannot make two items twins.
+    """
+
+    name: ClassVar = "item-knn"
+    search: ClassVar[Search] = {
+        "k": Range(10, 1000, log=True),
+        "similarity": ("cosine", "jaccard", "bm25", "random-walk"),
+        "shrink": Range(0.1, 500.0, log=True),
+    }
+
+    k: Annotated[int, Field(ge=1)] = 100
+    similarity: Similarity = "cosine"
+    shrink: Annotated[float, Field(ge=0)] = 20.0
+    votes: Votes = "signed"
+
+    def fit(self, training: Training) -> "ItemNeighbours":
+        return self.fit_to(training.interactions, training.workers)
+
+    def fit_to(self, interactions: Interactions, workers: Workers) -> "ItemNeighbours":
+        matrix = compared_values(interactions, self.similarity, signed=False)
+        measure = Measure.fit(self.similarity, self.shrink, matrix, by_row=False)
+        matrix = measure.weighted(matrix)
+        sizes = measure.sizes(matrix)
+        nearest = nearest_columns(
+            matrix, self.k, measure.formula(sizes, sizes), floor_of(self.votes), workers
+        )
+        return ItemNeighbours(nearest, with_long_rows_filled(nearest.transposed(workers)), self.votes)
+
+    def memory_needed(self, interactions: Interactions) -> int:
+        n_items = interactions.seen.width
+        return super().memory_needed(interactions) + 16 * n_items * min(self.k, n_items)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class ItemNeighbours(Scorer):
+    nearest: Rows  # row x: the items nearest to x
+    nearest_to: Rows  # its transpose, row y: the items that have y among their nearest
+    votes: Votes
+
+    def scores(self, queries: Queries, context: Context) -> Floats:
+        return product(votes_of(queries.histories, self.votes), self.nearest_to, context.n_items)
+
+    def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
+        return top_of_product(votes_of(queries.histories, self.votes), self.nearest_to, n, allowed, hidden)
+
+    def similar(self, items: Ints, context: Context) -> Floats:
+        return product(Rows.one_each(items, context.n_items), self.nearest, context.n_items)
+
+    def top_similar(self, items: Ints, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
+        return top_of_product(Rows.one_each(items, context.n_items), self.nearest, n, allowed, hidden)
+
+    def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
+        votes = votes_of(query.histories, self.votes)
+        shares = self.similar(items, context)[:, votes.indices] * votes.data
+        return [
+            [Contribution(float(row[at]), "item", int(votes.indices[at])) for at in np.flatnonzero(row)]
+            for row in shares
+        ]
+
+    def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
+        departures = context.baseline.departures(queries.histories)
+        lift = shared_means(departures, self.nearest, wanted, left_weighs=False)
+        return super().predict(queries, wanted, context) + lift

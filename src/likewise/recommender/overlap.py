@@ -1,0 +1,48 @@
+"""The shared default for similar users and similar items: the cosine of who met what."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from likewise.data.interactions import Interactions
+from likewise.kernels.jit import Floats, Ints
+from likewise.kernels.product import product
+from likewise.kernels.rows import Rows
+from likewise.models.base import Scorer
+from likewise.models.context import Context, Queries
+from likewise.models.user_knn import Crowd, UserKNN
+from likewise.workers.threads import Workers
+
+_SHRINK = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap(Scorer):
+    """Made when first asked for, and never saved."""
+
+    user_items: Rows
+    item_users: Rows
+    crowd: Crowd
+
+    @classmethod
+    def of(cls, interactions: Interactions, workers: Workers) -> "Overlap":
+        return cls(
+            interactions.seen,
+            interactions.seen.transposed(workers),
+            UserKNN().crowd_of(interactions, workers),
+        )
+
+    def shared_users(self, items: Ints, context: Context) -> Floats:
+        """How many users have met both, for each given item and every item."""
+        known = self.item_users.take(items[items < self.item_users.height])
+        counts = np.zeros((len(items), context.n_items), np.float32)
+        counts[items < self.item_users.height] = product(known, self.user_items, context.n_items)
+        return counts
+
+    def similar(self, items: Ints, context: Context) -> Floats:
+        norms = np.zeros(context.n_items, np.float32)
+        norms[: self.item_users.height] = np.sqrt(self.item_users.lengths)
+        return self.shared_users(items, context) / (np.outer(norms[items], norms) + _SHRINK)
+
+    def similar_users(self, queries: Queries, context: Context, n: int) -> Rows:
+        return self.crowd.similar_users(queries, context, n)

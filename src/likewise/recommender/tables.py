@@ -1,0 +1,55 @@
+"""Lists for many users or items at once, as Polars frames."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from likewise.kernels.select import Top
+from likewise.models.context import Queries
+from likewise.recommender.chain import SOURCES, Chain
+from likewise.recommender.selection import Selection
+from likewise.workers.threads import Workers, spans
+
+_SOURCES = pl.Series("source", SOURCES)
+_MOST_ROWS = 2**18  # of a block's result
+_BLOCKS_A_FRAME = 32
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The lists of many askers: users, or items that want their similar ones."""
+
+    askers: pl.Series
+    queries: Callable[[slice], Queries]
+    chain: Chain
+    selection: Selection
+    items: pl.Series
+
+    def frames(self, workers: Workers) -> Iterator[pl.DataFrame]:
+        """In order, and at least one."""
+        count, depth = len(self.askers), self.selection.offset + self.selection.n
+        size = min(max(count // (8 * workers.threads), 16), 2048, max(_MOST_ROWS // max(depth, 1), 1))
+        with workers.bound():
+            blocks = workers.stream(self.frame, spans(count, size) or [slice(0, 0)], "Making lists")
+            while frames := list(islice(blocks, _BLOCKS_A_FRAME)):
+                yield pl.concat(frames)
+
+    def frame(self, block: slice) -> pl.DataFrame:
+        queries = self.queries(block)
+        lists = self.selection.lists(self.chain, queries, self.selection.hidden(queries))
+        filled = Top(lists.keys).filled
+        rows, places = np.nonzero(filled)
+        found = Top(lists.keys[filled])
+        first_rank = min(self.selection.offset, len(self.items)) + 1
+        return pl.DataFrame(
+            [
+                self.askers[block].gather(rows),
+                pl.Series("rank", places + first_rank, pl.Int32),
+                self.items.gather(found.columns),
+                pl.Series("score", found.scores),
+                _SOURCES.gather(lists.sources[filled]),
+            ]
+        )
