@@ -12,6 +12,7 @@ from likewise.data.ids import Ids
 from likewise.data.interactions import Interactions
 from likewise.data.scale import Scale
 from likewise.data.schema import EventSchema
+from likewise.data.wording import counted
 
 
 class Dataset:
@@ -33,11 +34,9 @@ class Dataset:
         interactions: Interactions | None = None,
         guests: pl.DataFrame | None = None,
         notes: Sequence[str] = (),
-        unused: Sequence[str] = (),
     ) -> None:
         self.users, self.items, self.catalogue, self.scale = users, items, catalogue, scale
         self.schema = schema or EventSchema()
-        self.unused = list(unused)
         self._events, self._interactions, self._guests, self._notes = (
             events,
             interactions,
@@ -88,8 +87,8 @@ class Dataset:
         """What was merged or skipped."""
         repeats = self.event_count - len(self.interactions.seen.indices)
         rule = "the latest rating wins" if self.scale.rated else "they add up"
-        merged = f"Merged {repeats:,} {'repeat' if repeats == 1 else 'repeats'} of a user and item: {rule}."
-        return self._notes + [merged] * bool(repeats)
+        merged = f"Merged {counted(repeats, 'repeat')} of a user and item: {rule}."
+        return [*self._notes, *[merged] * bool(repeats), *self.catalogue.notes]
 
     def with_events(self, events: pl.DataFrame) -> "Dataset":
         """The same users, items and scale with other events, as a split needs."""
@@ -111,7 +110,7 @@ class Dataset:
             **summary.measure(self.interactions),
             "reviews": self.reviews.height,
             "baskets": 0 if self.baskets is None else self.baskets["basket"].n_unique(),
-            "event_columns": self.schema.columns | dict.fromkeys(self.unused, "unused"),
+            "event_columns": dict(self.schema.columns),
             "item_columns": dict(self.catalogue.roles),
             "notes": self.notes,
         }

@@ -46,7 +46,7 @@ NAMES: dict[str, list[set[str]]] = {
         *_ids("item"),
         _ids(_THINGS)[0],
         *_names("sku skuid asin isbn", "iid parentasin isbn13 ean upc gtin imdbid gmapid"),
-        _ids(_THINGS)[1],
+        _ids(_THINGS)[1] - {"content", "news", "stock"},
         *_ids(_COLLECTIONS),
         {name for name in _THING_NAMES if not name.endswith("description")} | {"artistname"},
         {"title"},
@@ -60,30 +60,27 @@ NAMES: dict[str, list[set[str]]] = {
     "weight": _names(
         "weight",
         "quantity qty units",
-        "plays playcount listens listencount hours hoursplayed playtime minutes watchtime visits visitcount",
+        "plays playcount listens listencount hours hoursplayed playtime watchtime visits visitcount",
         "count clicks views purchases strength confidence frequency",
     ),
     "time": _names(
         "timestamp datetime unixtime unixreviewtime eventtime eventtimestamp ts epoch",
         "date",
         "time",
-        "ratedat ratingdate reviewdate reviewtime invoicedate orderdate purchasedate transactiondate eventdate",
+        "ratedat ratingdate reviewdate reviewtime invoicedate orderdate purchasedate eventdate",
         "createdat created when",
     ),
-    "event": _names(
-        "event eventtype eventname action actiontype behavior behaviour behaviortype interactiontype"
-    ),
+    "event": _names("event eventtype eventname action actiontype behavior behaviour behaviortype"),
     "basket": [*_ids("basket"), *_ids("invoice order"), *_ids("cart receipt transaction")],
-    "text": _names(
-        "text review reviews reviewtext reviewbody reviewtitle summary comment comments tag tags tip"
-    ),
+    "text": _names("text review reviews reviewtext reviewbody reviewtitle summary comment comments tag tags"),
 }
 NAMES["basket"][3].discard("order")  # as often a position in a sequence
 
 # Text that describes the item, though it may sit on event rows.
 ITEM_TEXT = {"description", "title", *_THING_NAMES}
 # Columns that hold types of event only if their values say so.
-MAYBE_EVENT = {"type", "kind", "interaction", "activity", "feedback", "feedbacktype"}
+MAYBE_EVENT = {"type", "kind", "interaction", "activity", "feedback", "feedbacktype", "interactiontype"}
+ROW_OF_USERS = [*NAMES["user"], {"name", "column1", "index", "unnamed0"}]
 ITEM_ID = [*NAMES["item"][:3], {"id"}, *NAMES["item"][3:], {"name"}]
 
 _KNOWN = ITEM_TEXT.union(*(tier for tiers in NAMES.values() for tier in tiers))

@@ -7,80 +7,101 @@ from typing import Any
 import polars as pl
 
 from likewise.data import headers
-from likewise.data.columns import find_column, listed, no_such_column, only_one
+from likewise.data.columns import check_named, find_column, only_one
 from likewise.data.filters import rows_matching
 from likewise.data.ids import Ids, as_labels
-from likewise.data.log import counted
 from likewise.data.numbering import code
 from likewise.data.options import Options
 from likewise.data.sources import open_table
 from likewise.data.sources.records import stack
 from likewise.data.sources.table import LINE, Table
+from likewise.data.wording import counted, listed
 from likewise.errors import DataError, QueryError
 
 
-def read_item_table(source: Any, options: Options, notes: list[str], lenient: bool = False) -> pl.DataFrame:
-    """A column `item` of labels, and the others as the source gave them."""
+def read_item_table(
+    source: Any, options: Options, notes: list[str], lenient: bool = False, live: bool = False
+) -> pl.DataFrame:
+    """A column `item` of labels, and the others as the source gave them.
+
+    `lenient` allows `item_id` to be meant for another table. A `live` row with no id is an error, not a note.
+    """
     with open_table(source, replace(options, wide=None), of_items=True) as table:
-        rows = stack(list(table.batches()), table.name).drop(LINE)
+        rows = stack(list(table.batches()), table.name)
     notes += table.notes
+    lines, rows = rows[LINE], rows.drop(LINE)
     if not rows.width:
         return pl.DataFrame(schema={"item": pl.String})
-    id_column = _id_column(table, rows.columns, options, lenient)
+    id_column = _id_column(table, rows.columns, options, lenient or live)
     labels = code(rows[id_column], strip=table.all_text).spelt_out()
-    attributes = {
-        column.name: column
+    attributes = _attributes(rows, id_column, table.headerless)
+    if (
+        headers.best_matches(headers.NAMES["user"], list(attributes))
+        and labels.drop_nulls().is_duplicated().any()
+    ):
+        notes.append(_drop_event_columns(attributes, table.name))
+    lost = labels.is_null() & rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    if lost.any():
+        if live:
+            raise table.locator(
+                lines.filter(lost)[0], f"there is no id under {id_column!r}. Give each item one."
+            )
+        notes.append(f"Skipped {counted(lost.sum(), 'row')} with no id in {table.name}.")
+    return pl.DataFrame({"item": labels} | attributes).filter(labels.is_not_null())
+
+
+def _attributes(rows: pl.DataFrame, id_column: str, headerless: bool) -> dict[str, pl.Series]:
+    is_also_title = headers.simplified(id_column).endswith(("name", "title"))
+    columns = [
+        column
         for column in rows
-        if column.name != id_column and (column.count() or not column.name.startswith("column_"))
-    }
-    renamed = {"item": "name" if "name" not in attributes else "item (2)"}
-    if table.headerless:
-        renamed[next(iter(attributes), "")] = "title"
-    elif headers.simplified(id_column).endswith(("name", "title")):
-        attributes[id_column] = rows[id_column]
-    if labels.drop_nulls().is_duplicated().any():
-        notes += _drop_event_columns(attributes, table.name)
-    items = pl.DataFrame(
-        {"item": labels} | {renamed.get(name, name): column for name, column in attributes.items()}
-    )
-    if lost := items.filter(labels.is_null() & pl.any_horizontal(pl.all().is_not_null())).height:
-        notes.append(f"Skipped {counted(lost, 'row')} with no id in {table.name}.")
-    return items.filter(labels.is_not_null())
+        if (column.name != id_column or is_also_title)
+        and (column.count() or not column.name.startswith("column_"))
+    ]
+    renamed = {"item": "item (2)" if "name" in rows.columns else "name"}
+    if (
+        headerless
+        and columns
+        and columns[0].dtype == pl.String
+        and not columns[0].str.contains(r"^[\d.,\s-]*$").all()
+    ):
+        renamed[columns[0].name] = "title"
+    return {renamed.get(column.name, column.name): column for column in columns}
 
 
 def _id_column(table: Table, columns: list[str], options: Options, lenient: bool) -> str:
-    if options.item_id:
-        if found := find_column(options.item_id, columns):
-            return found
-        if not lenient:
-            raise no_such_column("item_id", options.item_id, columns, table.name)
+    if not lenient:
+        check_named(options, columns, table.name, ["item_id"])
+    if options.item_id and (found := find_column(options.item_id, columns)):
+        return found
     if table.headerless or len(columns) == 1:
         return columns[0]
-    if (
-        isinstance(options.item, str)
-        and not options.item.isdecimal()
-        and (found := find_column(options.item, columns))
-    ):
+    if options.item in options.named_columns and (found := find_column(options.item, columns)):
         return found
-    tiers = headers.ITEM_ID
-    if headers.best_matches(tiers, columns[:1]) and headers.simplified(columns[0]).endswith("id"):
+    first_is_id = headers.simplified(columns[0]).endswith("id")
+    if first_is_id and headers.best_matches(headers.ITEM_ID, columns[:1]):
         return columns[0]
+    tiers = headers.ITEM_ID[:-3] if first_is_id else headers.ITEM_ID
     if found := only_one(headers.best_matches(tiers, columns), "item_id", table.name):
         return found
-    if headers.simplified(columns[0]).endswith("id"):
+    if first_is_id:
         return columns[0]
     raise DataError(
-        f"Cannot tell which column of {table.name} holds the item's id. It has {listed(columns)}. Name it with item_id=."
+        f"Cannot tell which column of {table.name} holds the item's id. "
+        f"It has {listed(columns)}. Name it with item_id=."
     )
 
 
-def _drop_event_columns(attributes: dict[str, pl.Series], name: str) -> list[str]:
+def _drop_event_columns(attributes: dict[str, pl.Series], name: str) -> str:
     """A log of tags also says who gave each and when, which is nothing about the item."""
-    users = headers.best_matches(headers.NAMES["user"], list(attributes))
-    dropped = users + headers.best_matches(headers.NAMES["time"], list(attributes)) if users else []
+    dropped = [
+        column
+        for role in ("user", "time")
+        for column in headers.best_matches(headers.NAMES[role], list(attributes))
+    ]
     for column in dropped:
         del attributes[column]
-    return [f"Left out {listed(dropped)} of {name}, which describe events and not items."] * bool(dropped)
+    return f"Left out {listed(dropped)} of {name}, which describe events and not items."
 
 
 def kept_items(tables: list[pl.DataFrame], keep: Mapping[str, Any]) -> pl.Series:

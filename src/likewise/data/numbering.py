@@ -1,6 +1,5 @@
 """Columns of ids as positions, without a second copy of the column and without a join."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ _BLOCK = 1 << 20
 
 @dataclass(frozen=True)
 class Coded:
-    """A column as its distinct labels and, for each row, a place among them. A null is a label like any other."""
+    """A column as its labels and, for each row, a place among them. Null is a label like any other."""
 
     labels: pl.Series
     codes: Ints
@@ -34,6 +33,9 @@ class Coded:
     def blank(self) -> Array:
         return self.labels.is_null().to_numpy()[self.codes]
 
+    def equal(self, label: str) -> Array:
+        return self.labels.eq_missing(label).to_numpy()[self.codes]
+
     def spelt_out(self) -> pl.Series:
         return self.labels.gather(self.codes)
 
@@ -49,10 +51,6 @@ def code(column: pl.Series, strip: bool = False) -> Coded:
         # Joining to nothing copies the text, which lets go of the buffers that the file was parsed into.
         labels = ((stripped if strip else labels) + "").set((stripped == "").fill_null(False), None)
     return Coded(labels, coded.codes)
-
-
-def joined(parts: Sequence[Array]) -> Array:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _by_offset(column: pl.Series) -> Coded | None:
@@ -84,7 +82,7 @@ def _by_offset(column: pl.Series) -> Coded | None:
 def _by_hash(column: pl.Series, seed: int = 0) -> Coded:
     """Each value goes to a slot by its hash. The few that meet another value there go round again.
 
-    Whole-array steps keep many cache misses in flight, which makes this several times faster than a hash join.
+    Whole-array steps overlap their cache misses, which makes this several times faster than a hash join.
     """
     hashes = column.hash(seed)
     bits = max(int(4 * hashes.approx_n_unique()).bit_length(), 8)  # type: ignore[arg-type,operator]

@@ -1,39 +1,42 @@
 """From what someone has to a `Dataset`."""
 
 from bisect import bisect_right
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 import polars as pl
 import scipy.sparse
 
-from likewise.data import gathering, item_sources
+from likewise.data import item_sources
 from likewise.data.catalogue import Catalogue
-from likewise.data.columns import find_column, no_such_column
+from likewise.data.columns import check_named
 from likewise.data.dataset import Dataset
-from likewise.data.event_types import simplified_weights
+from likewise.data.events import gathering
+from likewise.data.events.log import Log, read_log
 from likewise.data.headers import simplified
 from likewise.data.ids import Ids
 from likewise.data.interactions import Interactions
-from likewise.data.log import Log, counted, read_log
 from likewise.data.options import EVENT_ROLES, Options
-from likewise.data.ratings import infer_scale
 from likewise.data.scale import UNRATED, Scale
 from likewise.data.schema import EventSchema
 from likewise.data.sources import each_source, open_table
+from likewise.data.values.event_types import simplified_weights
+from likewise.data.values.ratings import infer_scale
+from likewise.data.wording import counted
 from likewise.errors import DataError, SettingsError
 
 
 def read(events: Any, items: Any = None, **options: Any) -> Dataset:
     """Read events and, if there are any, what is known about the items.
 
-    Each is a path, "-" for standard input, a database URL, a Polars, pandas or Arrow table, a list of dicts, or
-    a list of those. `events` may also be a SciPy users-by-items matrix of weights, or None.
+    Each is a path, "-" for standard input, a database URL, a Polars, pandas or Arrow table, a list of
+    dicts, or a list of those. `events` may also be a SciPy users-by-items matrix of weights, or None.
 
     Options are needed only where the data cannot tell. Columns are given by name or by number from 1:
 
-    - columns: `user`, `item`, `rating`, `weight`, `time`, `event`, `basket`, `text` (False for none), the item
-      table's `item_id`, and `roles` for its other columns
+    - columns: `user`, `item`, `rating`, `weight`, `time`, `event`, `basket`, `text` (False for none),
+      the item table's `item_id`, and `roles` for its other columns
     - values: `scale`, `like_at`, `dislike_at`, `unrated`, `event_weights`, `date_format`, `decimal`
     - files: `encoding`, `separator`, `header`, `wide`, `sheet`, `items_sheet`, `query`, `items_query`
     - rows: `keep` (a `where` on item columns) and `keep_events` (one on event columns)
@@ -72,10 +75,9 @@ def read_logs(
                 logs.append(read_log(table, options, only_items, lenient or len(sources) > 1))
             elif table.unit == "line" or isinstance(source, str):
                 raise DataError(f"{table.name} is empty. Check the export that wrote it.")
-    for role in EVENT_ROLES if len(logs) > 1 and not lenient else ():
-        columns = [name for log in logs for name in (*log.columns.used, *log.unused)]
-        if (given := getattr(options, role)) and not find_column(given, columns):
-            raise no_such_column(role, given, list(dict.fromkeys(columns)), "any file of events")
+    if len(sources) > 1 and not lenient:
+        columns = dict.fromkeys(name for log in logs for name in log.all_columns)
+        check_named(options, list(columns), "any file of events")
     return logs
 
 
@@ -110,12 +112,6 @@ def _from_logs(logs: list[Log], tables: list[pl.DataFrame], options: Options, no
         events=rows.drop_nulls("user") if has_guests else rows,
         guests=rows.filter(pl.col("user").is_null()) if has_guests else None,
         notes=notes,
-        unused=[
-            name
-            for log in logs
-            for name in log.unused
-            if not any(name in other.columns.used for other in logs)
-        ],
     )
 
 
@@ -128,7 +124,8 @@ def _from_matrix(matrix: Any, tables: list[pl.DataFrame], options: Options, note
         or options.like_at is not None
     ):
         raise DataError(
-            "A matrix must be users by items, and its values are weights. For ratings or keep=, give a table with a row an event."
+            "A matrix must be users by items, and its values are weights. "
+            "For ratings or keep=, give a table with a row an event."
         )
     interactions, items = Interactions.from_matrix(matrix), Ids.range(matrix.shape[1])
     if tables:
@@ -149,7 +146,7 @@ def _check_something_read(
         return
     if logs and (options.keep or options.keep_events):
         raise DataError(
-            f"No event is left after keep= and keep_events=. {' '.join(notes)} Check their values, and that the ids match."
+            f"No event is left. {' '.join(notes)} Check keep= or keep_events=, and that the ids match."
         )
     if not any(table.height for table in tables):
         names = " or ".join(log.name for log in logs) or "the events"
@@ -181,38 +178,35 @@ def _catalogue(tables: list[pl.DataFrame], items: Ids, options: Options) -> Cata
 
 
 def _scale(logs: list[Log], options: Options) -> Scale:
-    rated = [(log.values["rating"], log.blame_rating) for log in logs if log.blame_rating]
+    rated = [
+        (log.values.columns["rating"], log.values.blame_rating) for log in logs if log.values.blame_rating
+    ]
     starts = [0, *accumulate(len(ratings) for ratings, _ in rated)]
 
     def blame(row: int, problem: str) -> DataError:
         at = bisect_right(starts, row) - 1
         return rated[at][1](row - starts[at], problem)
 
-    if (
-        not rated
-        and not options.scale
-        and (options.like_at, options.dislike_at, options.unrated) != (None,) * 3
-    ):
-        raise SettingsError(
-            "like_at=, dislike_at= and unrated= are about ratings, and the events have none. Name their column with rating=."
-        )
-    return infer_scale(
-        pl.concat([ratings for ratings, _ in rated] or [pl.Series(dtype=pl.Float64)]), options, blame
-    )
+    if not rated and not options.scale:
+        if any(log.values.verdicts for log in logs):
+            options = replace(options, scale=(0, 1))
+        elif (options.like_at, options.dislike_at, options.unrated) != (None, None, None):
+            raise SettingsError(
+                "like_at=, dislike_at= and unrated= are about ratings, and the events have none. "
+                "Name their column with rating=."
+            )
+    ratings = pl.concat([ratings for ratings, _ in rated] or [pl.Series(dtype=pl.Float64)])
+    return infer_scale(ratings, options, blame)
 
 
 def _schema(logs: list[Log], options: Options) -> EventSchema:
-    columns: dict[str, str] = {}
-    for log in logs:
-        columns |= {name: role for role, name in log.columns.roles.items()}
-        columns |= dict.fromkeys(log.columns.texts, "text") | dict.fromkeys(
-            log.columns.item_texts, "item text"
-        )
+    used = {name: role for log in logs for name, role in log.columns.used.items()}
     return EventSchema(
-        columns=columns,
+        columns=used | {name: "unused" for log in logs for name in log.all_columns if name not in used},
+        ignored=[role for role in EVENT_ROLES if getattr(options, role) is False],
         event_weights=simplified_weights(options.event_weights),
         unrated=None if options.unrated is None else float(options.unrated),
-        date_format=next((log.date_format for log in logs if log.date_format), options.date_format),
+        date_format=next(filter(None, (log.values.date_format for log in logs)), options.date_format),
         decimal=options.decimal,
         item_id=options.item_id if isinstance(options.item_id, str) else None,
     )

@@ -8,9 +8,10 @@ from likewise.storage.parts import stored
 @stored
 @dataclass(frozen=True)
 class EventSchema:
-    """`columns` gives the role of each header that was used. Empty `event_weights` stand for the usual ones."""
+    """`columns` has the role of each header; `ignored`, the roles that the caller ruled out."""
 
     columns: dict[str, str] = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)
     event_weights: dict[str, float] = field(default_factory=dict)
     unrated: float | None = None
     date_format: str | None = None

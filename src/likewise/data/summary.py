@@ -7,9 +7,13 @@ import numpy as np
 
 from likewise.data.interactions import Interactions
 from likewise.data.terminal import as_table, printable
+from likewise.data.wording import counted
 from likewise.kernels.jit import Array
 
-_MOST_COLUMNS_SHOWN = 60
+_MOST_COLUMNS_SHOWN = 200
+_SCALE = "{low:g} to {high:g}; {like_at:g} and up is a like, {dislike_at:g} and down a dislike"
+_NO_SCALE = "none; each pair is a like, unless its weights net to zero or less"
+_SPREAD = "median {median:,g}, most {most:,}; only one for {with_one:,}"
 
 
 def measure(pairs: Interactions) -> dict[str, Any]:
@@ -48,34 +52,22 @@ def as_text(facts: dict[str, Any]) -> str:
 
 
 def _overview(facts: dict[str, Any]) -> str:
-    counts = [
-        f"{facts[name]:,} {name[:-1] if facts[name] == 1 else name}"
-        for name in ("events", "users", "items", "reviews", "baskets")
-        if facts[name] or name in ("events", "users", "items")
-    ]
+    things = ["event", "user", "item", *(thing for thing in ("review", "basket") if facts[f"{thing}s"])]
+    counts = ", ".join(counted(facts[f"{thing}s"], thing) for thing in things)
     if not facts["pairs"]:
-        return ", ".join(counts)
-    scale, users, items = facts["scale"], facts["items_per_user"], facts["users_per_item"]
-    rest = facts["pairs"] - facts["likes"] - facts["dislikes"]
+        return counts
+    pairs, likes, dislikes, sparsity = (facts[name] for name in ("pairs", "likes", "dislikes", "sparsity"))
     lines = {
-        "Ratings": "{low:g} to {high:g}; {like_at:g} and up is a like, {dislike_at:g} and down a dislike".format(
-            **scale
-        )
-        if scale
-        else "none; an event is a like, unless its weights net to zero or less",
-        "Pairs": f"{facts['pairs']:,}: {facts['likes']:,} liked, {facts['dislikes']:,} disliked, {rest:,} only seen",
-        "Sparsity": f"{facts['sparsity']:.{2 if facts['sparsity'] < 0.9999 else 5}%} of all user and item pairs are empty",
-        "Per user": "median {median:,g} items, most {most:,}; users with only one: {with_one:,}".format(
-            **users
-        ),
-        "Per item": "median {median:,g} users, most {most:,}; items with only one: {with_one:,}, with none: {with_none:,}".format(
-            **items
-        ),
+        "Ratings": _SCALE.format(**facts["scale"]) if facts["scale"] else _NO_SCALE,
+        "Pairs": f"{pairs:,}: {likes:,} liked, {dislikes:,} disliked, {pairs - likes - dislikes:,} only seen",
+        "Sparsity": f"{sparsity:.{2 if sparsity < 0.9999 else 5}%} of all user and item pairs are empty",
+        "Items a user": _SPREAD.format(**facts["items_per_user"]),
+        "Users an item": (_SPREAD + " and none for {with_none:,}").format(**facts["users_per_item"]),
         "Long tail": f"the top tenth of items has {facts['top_tenth_share']:.0%} of the pairs",
     }
     if facts["first_time"]:
         lines["Times"] = f"{facts['first_time']} to {facts['last_time']}"
-    return "\n".join([", ".join(counts), *(f"{title:<10} {line}" for title, line in lines.items())])
+    return "\n".join([counts, *(f"{title:<14} {line}" for title, line in lines.items())])
 
 
 def _spread(counts: Array) -> dict[str, float]:

@@ -10,8 +10,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
-from urllib.parse import unquote
+from typing import Any
 
 import polars as pl
 
@@ -20,11 +19,14 @@ from likewise.data.options import Options
 from likewise.data.sources.delimited import read_delimited
 from likewise.data.sources.json_text import is_json, read_json
 from likewise.data.sources.memory import read_lazy, read_memory
+from likewise.data.sources.parquet import scan_folder
 from likewise.data.sources.sql import read_query
 from likewise.data.sources.table import Table
-from likewise.data.sources.text import Text
+from likewise.data.sources.text import BLOCK, Text
 from likewise.data.sources.workbook import read_workbook
+from likewise.data.terminal import printable
 from likewise.errors import DataError, did_you_mean
+from likewise.workers.threads import report
 
 _UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError)
 
@@ -43,22 +45,21 @@ def each_source(given: Any) -> list[Any]:
 
 @contextmanager
 def open_table(source: Any, options: Options, of_items: bool = False) -> Iterator[Table]:
-    is_path = isinstance(source, str | os.PathLike)
-    name = (
-        "standard input"
-        if is_path and str(source) == "-"
-        else Path(source).name
-        if is_path
-        else "the items"
-        if of_items
-        else "the events"
-    )
+    name = _name_of(source) or ("the items" if of_items else "the events")
     try:
         with ExitStack() as files:
             yield _Opener(name, options, of_items, files).open(source)
     except _UNREADABLE as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise DataError(f"Cannot read {name}: {reason}. Check that it is whole and can be opened.") from error
+
+
+def _name_of(source: Any) -> str | None:
+    if not isinstance(source, str | os.PathLike):
+        return None
+    if "://" in str(source):  # the rest may hold a password
+        return "the database"
+    return "standard input" if str(source) == "-" else printable(Path(source).name or source)
 
 
 class _Opener:
@@ -69,7 +70,8 @@ class _Opener:
         if isinstance(source, str) and (scheme := re.match(r"([a-z][a-z\d]+)(\+\w+)?://", source)):
             if scheme[1] not in ("sqlite", "postgres", "postgresql"):
                 raise DataError(
-                    f"Cannot read from {scheme[0]} addresses. Give a local file, or a sqlite:// or postgresql:// URL."
+                    f"Cannot read from {scheme[0]} addresses. "
+                    "Give a local file, or a sqlite:// or postgresql:// URL."
                 )
             return self._database(source)
         if isinstance(source, str | os.PathLike):
@@ -86,7 +88,7 @@ class _Opener:
 
     def _path(self, path: Path) -> Table:
         if path.is_dir():
-            return read_lazy(_scan_folder(path), self.name)
+            return read_lazy(scan_folder(path), self.name)
         if not path.exists():
             nearby = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
             raise DataError(f"There is no file {str(path)!r}.{did_you_mean(path.name, nearby[:10_000])}")
@@ -95,10 +97,10 @@ class _Opener:
             return read_lazy(pl.scan_parquet(path, glob=False), self.name)
         if stream.peek().startswith(b"SQLite format 3\0"):
             return self._database(path)
-        return self._stream(stream)
+        return self._stream(stream, size=path.stat().st_size)
 
-    def _stream(self, given: Any, unpacked: bool = False) -> Table:
-        stream = io.BufferedReader(_Borrowed(given))
+    def _stream(self, given: Any, size: int = 0, unpacked: bool = False) -> Table:
+        stream = io.BufferedReader(_Watched(given, f"Reading {self.name}", size))
         start = stream.peek()
         if start.startswith(b"\x1f\x8b") and not unpacked:
             return self._stream(gzip.GzipFile(fileobj=stream), unpacked=True)
@@ -124,50 +126,17 @@ class _Opener:
         return has_items and has_users != self.of_items
 
 
-class _Borrowed(io.RawIOBase):
-    """A stream that is someone else's to close."""
+class _Watched(io.RawIOBase):
+    """Reports how much of a large stream has been read, and leaves it to its owner to close."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
+    def __init__(self, stream: io.BufferedIOBase, task: str, size: int) -> None:
+        self._stream, self._task, self._size, self._done = stream, task, size, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return self._stream.readinto(buffer)  # type: ignore[attr-defined,no-any-return]
-
-
-def parquet_parts(folder: Path) -> list[Path]:
-    """A folder's Parquet files in order, without the markers and checksums that writers leave beside them."""
-    files = (
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in (".parquet", ".pq", ".parq", "") and path.is_file()
-    )
-    parts = [
-        path
-        for path in files
-        if not any(step.startswith((".", "_")) for step in path.relative_to(folder).parts)
-    ]
-    if not parts:
-        raise DataError(f"The folder {str(folder)!r} holds no Parquet files. Name the files to read.")
-    return sorted(parts, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
-
-
-def _scan_folder(folder: Path) -> pl.LazyFrame:
-    """Each part on its own, since they may differ in columns. Folders named `key=value` add a column."""
-    scans = []
-    for part in parquet_parts(folder):
-        keys = dict(step.split("=", 1) for step in part.relative_to(folder).parts[:-1] if "=" in step)
-        values = {
-            key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-            for key, value in keys.items()
-        }
-        scan = pl.scan_parquet(part, glob=False, hive_partitioning=False)
-        stored = scan.collect_schema()
-        scans.append(
-            scan.with_columns(
-                pl.lit(value, pl.String).alias(key) for key, value in values.items() if key not in stored
-            )
-        )
-    return pl.concat(scans, how="diagonal_relaxed")
+        self._done += (count := self._stream.readinto(buffer))
+        if count and self._size > BLOCK:
+            report(self._task, self._done, self._size)
+        return count

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -19,11 +18,13 @@ from likewise.data.sources.text import Text
 from likewise.errors import DataError
 
 _SEPARATORS = ("\t", "::", ";", ",", "|")
+_SPARE = "\0spare"  # takes the empty field after a separator at the end of a line
 _STAND_IN = "\x1f"  # parsers take one byte as a separator, so this one replaces a longer one
 
 
 def read_delimited(text: Text, options: Options) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), LARGEST_FIELD))
+    text.check_lines(text.start)
     separator = _find_separator(text, options)
     rows, ends = _first_rows(text, separator)
     if not any(map(any, rows)):
@@ -44,21 +45,21 @@ def _find_separator(text: Text, options: Options) -> str:
     if given and given in text.start:  # it may be meant for another of the files
         return given
 
-    def evenness(separator: str) -> tuple[float, int]:
-        rows = _first_rows(text, separator)[0] if separator in text.start else []
-        width, count = usual_width(rows)
-        return (count / sum(map(any, rows)), width) if width > 1 else (0, 0)
+    evenness = {separator: _evenness(text, separator) for separator in _SEPARATORS if separator in text.start}
+    if any(share for share, _ in evenness.values()):
+        return max(evenness, key=lambda separator: evenness[separator])
+    if re.fullmatch(r"[\d.\n-]+ [\d. \n-]+", text.start):
+        return " "
+    return max(_SEPARATORS, key=text.start.partition("\n")[0].count)
 
-    best = max(_SEPARATORS, key=evenness)
-    if evenness(best)[0]:
-        return best
-    return (
-        " "
-        if re.fullmatch(r"[\d.\n-]+ [\d. \n-]+", text.start)
-        else ","
-        if "," in text.start[: text.start.find("\n")]
-        else "\t"
-    )
+
+def _evenness(text: Text, separator: str) -> tuple[float, int]:
+    try:
+        rows = _first_rows(text, separator)[0]
+    except DataError:  # past a limit, perhaps only because this is not the separator
+        return 0, 0
+    width, count = usual_width(rows)
+    return (count / sum(map(any, rows)), width) if width > 1 else (0, 0)
 
 
 def _first_rows(text: Text, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -100,20 +101,24 @@ class _Parser:
     def _parse(self, block: str, delimiter: str, line: int) -> tuple[pl.DataFrame, int]:
         """The rows of a block that starts on this line, and the line that follows it."""
         quoted = '"' in block
-        # Polars is many times faster than the csv module, but takes only well-formed CSV.
-        if not (quoted and f'{delimiter} "' in block and self._pads_quotes(block, delimiter)):
-            with suppress(pl.exceptions.PolarsError):
-                batch = pl.read_csv(
-                    block.encode(),
-                    has_header=False,
-                    separator=delimiter,
-                    schema=dict.fromkeys(self.columns, pl.String),
-                )
-                if not quoted or (lines := block.count("\n")) <= batch.height - (block[-1] != "\n"):
-                    return numbered(batch, line), line + batch.height
-                spans = 1 + pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-                return batch.with_columns((spans.cum_sum() - spans + line).alias(LINE)), line + lines
-        return self._parse_untidy(block, delimiter, line), line + block.count("\n")
+        batch = None if quoted and self._pads_quotes(block, delimiter) else self._parse_tidy(block, delimiter)
+        if batch is None:
+            return self._parse_untidy(block, delimiter, line), line + block.count("\n")
+        if not quoted or (lines := block.count("\n")) <= batch.height - (block[-1] != "\n"):
+            return numbered(batch, line), line + batch.height
+        spans = 1 + pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        return batch.with_columns((spans.cum_sum() - spans + line).alias(LINE)), line + lines
+
+    def _parse_tidy(self, block: str, delimiter: str) -> pl.DataFrame | None:
+        """Polars is many times faster than the csv module, but takes only well-formed CSV."""
+        schema = dict.fromkeys([*self.columns, _SPARE], pl.String)
+        try:
+            batch = pl.read_csv(
+                block.encode(), has_header=False, separator=delimiter, schema=schema, missing_columns="insert"
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        return None if batch[_SPARE].count() else batch.drop(_SPARE)
 
     @staticmethod
     def _pads_quotes(block: str, delimiter: str) -> bool:
@@ -148,7 +153,7 @@ class _Parser:
                 if len(row) > width and "".join(row[width:]).strip():
                     raise DataError(
                         f"{self.name}, line {line}: {len(row):,} fields, where the table has {width}. Put "
-                        f"quotes around a value that holds {self.separator!r}, or give separator= if that is not it."
+                        f"quotes around a value that holds {self.separator!r}, or give another separator=."
                     )
                 yield [cell or None for cell in row[:width]] + [None] * (width - len(row)) + [line]
                 line = first_line + reader.line_num

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -18,14 +19,15 @@ from likewise.errors import DataError
 
 
 def is_json(start: str) -> bool:
-    return bool(re.match(r'\s*(\{\s*["}]|\[\s*([{\[]|\]\s*$))', start))
+    """Also behind a comment or a code fence, so that the error names that line."""
+    return bool(re.match(r'\s*((//|```).*\s+)?(\{\s*["}]|\[\s*([{\[]|\]\s*$))', start))
 
 
 def read_json(text: Text) -> Table:
     first_line, _, others = text.start.lstrip().partition("\n")
     whole_object = first_line.startswith("{") and first_line.rstrip().endswith(("}", "},"))
     if whole_object and others.strip():
-        return Table.of(text.name, _batches(text), "line")
+        return replace(Table.of(text.name, _batches(text), "line"), fixed_columns=False)
     return _read_document(text)
 
 
@@ -36,11 +38,6 @@ def _batches(text: Text) -> Iterator[pl.DataFrame]:
         lines = pl.scan_lines(encoded, row_index_name=LINE, row_index_offset=first).collect()
         first += lines.height
         lines = lines.filter(pl.col("line").str.contains(r"\S"))
-        if (too_long := lines["line"].str.len_bytes() >= limits.LONGEST_LINE).any():
-            line = lines[LINE].filter(too_long)[0]
-            raise DataError(
-                f"{text.name}, line {line}: longer than the limit of {limits.LONGEST_LINE // 10**6} MB. Write a record a line."
-            )
         if (deep := limits.first_too_deep(lines["line"])) is not None:
             raise DataError(f"{text.name}, line {lines[LINE][deep]}: {limits.TOO_DEEP}")
         if lines.height:

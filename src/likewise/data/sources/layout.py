@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from likewise.data import headers
-from likewise.data.numbers import MISSING
 from likewise.data.options import Options
 from likewise.data.sources.table import column_names
+from likewise.data.values.numbers import MISSING
+from likewise.data.wording import counted
 
 SAMPLE_ROWS = 200
 
@@ -32,7 +33,7 @@ class Layout:
 
     def notes(self, name: str, rows: Sequence[Row]) -> list[str]:
         titles = sum(map(any, rows[: self.skipped]))
-        skipped = [f"Skipped {titles} {'row' if titles == 1 else 'rows'} above the table in {name}."]
+        skipped = [f"Skipped {counted(titles, 'row')} above the table in {name}."]
         return skipped * bool(titles) + [f"{name} has no header, so its first row is data."] * self.headerless
 
 
@@ -47,12 +48,11 @@ def find_layout(rows: Sequence[Row], options: Options) -> Layout:
     named = {headers.simplified(name) for name in options.named_columns}
     start = _first_row(rows, named, options)
     first, below = rows[start], [row for row in rows[start + 1 :] if any(row)]
-    width = max(len(first), usual_width(below)[0])
     has_header = options.header
     if has_header is None:
         has_header = bool(options.wide) or _is_header(first, below, named)
-    cells = list(first) if has_header else []
-    return Layout(start, column_names(cells + [""] * (width - len(cells))), not has_header)
+    cells = first if has_header else [""] * max(len(first), usual_width(below)[0])
+    return Layout(start, column_names(cells), not has_header)
 
 
 def _first_row(rows: Sequence[Row], named: set[str], options: Options) -> int:

@@ -7,7 +7,7 @@ from likewise.errors import DataError
 
 MOST_COLUMNS = 20_000
 LARGEST_FIELD = 10_000_000
-LONGEST_LINE = 100_000_000
+LONGEST_LINE = 32_000_000
 LARGEST_DOCUMENT = 1_000_000_000  # JSON that is not JSON Lines, and workbooks unpacked: both are read whole
 MOST_CELLS = 200_000_000
 DEEPEST_NESTING = 32

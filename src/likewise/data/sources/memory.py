@@ -109,7 +109,7 @@ def _read_rows(rows: list[Any], name: str) -> Table:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, kind):
             raise DataError(
-                f"{name}, row {number}: a value of type {type(row).__name__}, where a dict of fields should be."
+                f"{name}, row {number}: a value of type {type(row).__name__}. Each row must be a dict."
             )
     if not rows or isinstance(rows[0], Mapping):
         return Table.of(name, [numbered(frame_of_records(rows, name), 1)])

@@ -18,7 +18,7 @@ Wanted = Callable[[str], bool]
 
 @dataclass
 class Table:
-    """Can be read once, as a pipe can. Later batches of JSON may have columns that `head` lacks."""
+    """Can be read once, as a pipe can. Without `fixed_columns`, later batches may have more than `head`."""
 
     name: str
     head: pl.DataFrame
@@ -27,6 +27,7 @@ class Table:
     headerless: bool = False
     separator: str | None = None
     all_text: bool = False
+    fixed_columns: bool = True
     notes: list[str] = field(default_factory=list)
 
     @classmethod

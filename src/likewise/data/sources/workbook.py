@@ -12,6 +12,7 @@ from likewise.data.options import Options
 from likewise.data.sources import limits
 from likewise.data.sources.layout import SAMPLE_ROWS, find_layout
 from likewise.data.sources.table import Table, numbered
+from likewise.data.wording import listed
 from likewise.errors import DataError, did_you_mean
 
 
@@ -34,9 +35,7 @@ def read_workbook(
     filled = {sheet: table for sheet, table in tables.items() if table.columns}
     suitable = [table for table in filled.values() if len(filled) == 1 or suits(table.columns)]
     if len(suitable) != 1 and filled:
-        raise DataError(
-            f"{name} has the sheets {', '.join(map(repr, filled))}. Say which to read with {option}=."
-        )
+        raise DataError(f"{name} has the sheets {listed(list(filled))}. Say which to read with {option}=.")
     return suitable[0] if suitable else Table.of(name, [])
 
 
@@ -47,7 +46,7 @@ def _sheet_named(chosen: str | int, sheets: list[str], name: str) -> str:
     )
     if found is None:
         raise DataError(
-            f"{name} has no sheet {chosen!r}, only {', '.join(map(repr, sheets))}.{did_you_mean(str(chosen), sheets)}"
+            f"{name} has no sheet {chosen!r}, only {listed(sheets)}.{did_you_mean(str(chosen), sheets)}"
         )
     return found
 

@@ -5,12 +5,13 @@ from itertools import product
 
 import polars as pl
 
-from likewise.data.numbers import Blame, tidied, to_numbers
+from likewise.data.values.numbers import Blame, tidied, to_numbers
 from likewise.errors import DataError, SettingsError
 
 # 1e11 seconds is the year 5138, and 1e11 milliseconds is 1973: so the size of a number tells its unit.
 LARGEST_IN_SECONDS = 1e11
 
+_UNREADABLE = "is not a date or a time. Mend it, or give date_format=, such as '%d/%m/%Y %H:%M'."
 _DAY = 86_400
 _SPREADSHEET_1970 = 25_569
 _ORDERS = {"day-first": "%d/%m/", "month-first": "%m/%d/"}
@@ -102,7 +103,7 @@ def _with_format(texts: pl.Series, spelling: str) -> pl.Series:
 
 
 def _from_any_text(column: pl.Series, blame: Blame, date_format: str | None) -> tuple[pl.Series, str | None]:
-    """Each distinct text once: by the given format, else as a number, else by the first spelling that fits."""
+    """Each distinct text once: by the given format, else as a number, else by a spelling that fits."""
     given = column.drop_nulls().unique(maintain_order=True)
     texts = tidied(given)
     seconds = _from_plain_numbers(texts)
@@ -110,7 +111,7 @@ def _from_any_text(column: pl.Series, blame: Blame, date_format: str | None) -> 
         seconds = _with_format(given.str.strip_chars(), date_format).fill_null(seconds)
     texts = texts.set(seconds.is_not_null(), None)
     for pattern, replacement in _RESPELLINGS.items():
-        texts = texts.str.replace_all(pattern, replacement.replace("$1", "${1}"))
+        texts = texts.str.replace_all(pattern, replacement)
 
     def blame_text(at: int, problem: str) -> DataError:
         return blame(column.index_of(given[at]) or 0, problem)
@@ -124,9 +125,7 @@ def _from_any_text(column: pl.Series, blame: Blame, date_format: str | None) -> 
         example = texts.slice(left[0], 1)
         spelling = next((each for each in spellings if _plausible(example, each).count()), None)
         if spelling is None:
-            raise blame_text(
-                left[0], "is not a date or a time. Mend it, or give date_format=, such as '%d/%m/%Y %H:%M'."
-            )
+            raise blame_text(left[0], _UNREADABLE)
         seconds = seconds.scatter(left, _plausible(texts.gather(left), spelling))
     return column.replace_strict(given, seconds, default=None, return_dtype=pl.Float64), date_format or order
 
@@ -155,6 +154,7 @@ def _evident_order(texts: pl.Series, blame: Blame) -> str | None:
     if (first != second).any():
         raise blame(
             (first != second).arg_true()[0],
-            'may have the day or the month first, and no other date tells. Say which order: date_format="day-first" or date_format="month-first".',
+            "may have the day or the month first, and no other date tells. "
+            'Say which order: date_format="day-first" or date_format="month-first".',
         )
     return None

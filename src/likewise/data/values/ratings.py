@@ -5,29 +5,16 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from likewise.data.numbers import Blame
 from likewise.data.options import Options
 from likewise.data.scale import UNRATED, Scale
+from likewise.data.values.numbers import Blame
 from likewise.errors import DataError, SettingsError
 from likewise.kernels.jit import Array
 
 # Smallest first. Those of up to three steps hold whole numbers only.
 _STEPS = (Scale(0, 1, 1, 0), Scale(-1, 1, 1, -1), Scale(0, 2, 2, 0))
-_RANGES = (
-    (0, 1),
-    (-1, 1),
-    (1, 5),
-    (0.5, 5),
-    (0, 5),
-    (-2, 2),
-    (1, 10),
-    (0, 10),
-    (-5, 5),
-    (0, 20),
-    (-10, 10),
-    (0, 100),
-    (-100, 100),
-)
+_RANGES = [(0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (-2, 2), (1, 10), (0.5, 10), (0, 10), (-5, 5)]
+_RANGES += [(0, 20), (-10, 10), (0, 100), (-100, 100)]
 _FEWEST_TO_JUDGE = 10
 
 
@@ -45,13 +32,13 @@ def infer_scale(ratings: pl.Series, options: Options, blame: Blame) -> Scale:
         if stray := _scale_with_strays(values, counts, scale):
             raise blame(
                 _first_outside(ratings, *stray),
-                f"is out of line with the other ratings, which are on a scale up to {stray[1]:g}. Mend it, give "
-                "unrated= if that value stands for no rating, or scale= if the scale is wider.",
+                f"is out of line with the other ratings, which are on a scale up to {stray[1]:g}. Mend it, "
+                "or give unrated= if it stands for no rating, or scale= if the scale is wider.",
             )
         if scale is None:
             raise blame(
                 _first_outside(ratings, -100, 100),
-                "is on no usual scale of ratings. Give scale=, or name the column with weight= if it holds amounts.",
+                "is on no usual scale of ratings. Give scale=, or weight= if the column holds amounts.",
             )
         if options.unrated is None:
             _check_for_placeholder(values, counts, scale)
@@ -59,12 +46,16 @@ def infer_scale(ratings: pl.Series, options: Options, blame: Blame) -> Scale:
 
 
 def check_on_scale(ratings: pl.Series, scale: Scale, blame: Blame) -> None:
-    if not ratings.is_between(scale.low, scale.high).all():
-        raise blame(_first_outside(ratings, scale.low, scale.high), off_scale(scale))
+    fits = ratings.is_between(scale.low, scale.high) if scale.rated else ratings.is_null()
+    if not fits.all():
+        raise blame((~fits).arg_true()[0], off_scale(scale))
 
 
 def off_scale(scale: Scale) -> str:
-    return f"is off the scale of {scale.low:g} to {scale.high:g}. Mend it, or fit with a wider scale= or with unrated=."
+    if not scale.rated:
+        return 'is a rating, and the model has none. Send the event "like" or "dislike", or fit with scale=.'
+    span = f"{scale.low:g} to {scale.high:g}"
+    return f"is off the scale of {span}. Mend it, or fit with a wider scale= or with unrated=."
 
 
 def _first_outside(ratings: pl.Series, low: float, high: float) -> int:
@@ -100,6 +91,8 @@ def _smallest_holding(values: Array) -> Scale | None:
 
 def _scale_with_strays(values: Array, counts: Array, holding: Scale | None) -> tuple[float, float] | None:
     """A narrower scale that holds so many of the ratings that the rest look like slips or codes."""
+    if holding and holding.high < 5:
+        return None
     total = counts.sum()
     reach = max(holding.high, holding.high - holding.low) if holding else np.inf
     for low, high in ((0, 1), (-1, 1), (0, 2), (0, 5), (0, 10), (0, 100)):
@@ -127,17 +120,19 @@ def _check_for_placeholder(values: Array, counts: Array, scale: Scale) -> None:
         evidence, whole = "the only rating below 1", f"(-1, {values[-1]:g})"
     if suspect:
         raise DataError(
-            f"{values[0]:g} is {evidence} ({counts[0]:,} of {counts.sum():,}), so it may stand for no rating at "
-            f"all. If it does, give unrated={values[0]:g}. If it is the lowest rating, give scale={whole}."
+            f"{values[0]:g} is {evidence} ({counts[0]:,} of {counts.sum():,}), so it may stand for no "
+            f"rating. If it does, give unrated={values[0]:g}. If it is the lowest one, give scale={whole}."
         )
 
 
 def _with_thresholds(scale: Scale, like_at: float | None, dislike_at: float | None) -> Scale:
-    for name, given in (("like_at", like_at), ("dislike_at", dislike_at)):
-        if given is not None and (given > scale.high if name == "like_at" else given >= scale.high):
-            raise SettingsError(
-                f"{name}={given:g} leaves no likes on a scale of {scale.low:g} to {scale.high:g}. Lower it, or give scale=."
-            )
+    if (like_at is not None and like_at > scale.high) or (
+        dislike_at is not None and dislike_at >= scale.high
+    ):
+        raise SettingsError(
+            f"No rating on a scale of {scale.low:g} to {scale.high:g} would be a like. "
+            "Lower like_at= or dislike_at=, or give scale=."
+        )
     if like_at is not None and dislike_at is not None and dislike_at >= like_at:
         raise SettingsError(f"dislike_at= ({dislike_at:g}) must be below like_at= ({like_at:g}).")
     # A threshold that was given pushes the other one out of its way.

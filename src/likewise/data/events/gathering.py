@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from likewise.data.events.conversion import joined_texts
+from likewise.data.events.log import Log
 from likewise.data.headers import simplified
 from likewise.data.ids import Ids
-from likewise.data.log import Log, counted, joined_texts
-from likewise.data.numbering import code
+from likewise.data.numbering import Coded, code
+from likewise.data.wording import counted
+from likewise.kernels.jit import Ints
 
 EVENT_TYPES = pl.Schema(
     {
@@ -30,7 +33,7 @@ def ids_of(role: str, logs: Sequence[Log], *others: pl.Series) -> Ids:
 
 def event_frame(log: Log, ids: dict[str, Ids]) -> pl.DataFrame:
     """A guest's row has a null user. The log gives up its codes, so that ids are never held twice."""
-    columns = dict(log.values)
+    columns = dict(log.values.columns)
     for role in list(log.ids):
         coded = log.ids.pop(role)
         positions = pl.Series(coded.positions(ids[role]))
@@ -41,37 +44,35 @@ def event_frame(log: Log, ids: dict[str, Ids]) -> pl.DataFrame:
 
 
 def take_item_texts(log: Log, items: Ids) -> list[pl.DataFrame]:
-    """A table for each text that is the same on an item's rows. One that varies is its writer's: event text."""
-    tables = []
-    for text in log.item_texts:
+    """A table for each text that an item's rows agree on. One that varies stays with its events."""
+    tables, values = [], log.values.columns
+    for text in log.values.item_texts:
         coded = code(text)
-        rows = pl.DataFrame(
-            {"item": log.ids["item"].positions(items), "user": log.ids["user"].codes, "text": coded.codes}
-        )
-        writers = rows.filter(~coded.blank).unique().group_by("item", "text").len()
-        by_item = (
-            writers.sort("len", coded.labels.gather(writers["text"]), descending=[True, False])
-            .group_by("item")
-            .agg(pl.col("text").first(), agree=pl.col("len").first() - 1, others=pl.col("len").sum() - 1)
-        )
-        agree, others = by_item["agree"].sum(), by_item["others"].sum()
-        if agree * 2 > others or (not others and simplified(text.name) != "description"):
+        usual = _usual_texts(log.ids["item"].positions(items), log.ids["user"].codes, coded)
+        agree, others = usual["agree"].sum(), usual["others"].sum()
+        is_description = simplified(text.name) == "description"
+        if agree * 2 > others or not (others or is_description):
             tables.append(
-                pl.DataFrame(
-                    {
-                        "item": items.labels.gather(by_item["item"]),
-                        text.name: coded.labels.gather(by_item["text"]),
-                    }
-                )
+                pl.DataFrame({"item": items.labels.gather(usual["item"]), text.name: usual["text"]})
             )
             continue
         log.columns.item_texts.remove(text.name)
         if simplified(text.name).endswith("description"):
-            log.values["text"] = joined_texts([log.values["text"], text] if "text" in log.values else [text])
+            values["text"] = joined_texts([values["text"], text] if "text" in values else [text])
             log.columns.texts.append(text.name)
-        else:
-            log.unused.append(text.name)
     return tables
+
+
+def _usual_texts(items: Ints, users: Ints, texts: Coded) -> pl.DataFrame:
+    """For each item the text that most users' rows have; and beyond one, how many have it and have any."""
+    rows = pl.DataFrame({"item": items, "user": users, "text": texts.codes}).filter(~texts.blank)
+    writers = rows.unique().group_by("item", "text").len()
+    writers = writers.with_columns(text=texts.labels.gather(writers["text"]))
+    return (
+        writers.sort("len", "text", descending=[True, False])
+        .group_by("item")
+        .agg(pl.col("text").first(), agree=pl.col("len").first() - 1, others=pl.col("len").sum() - 1)
+    )
 
 
 def merged(frames: list[pl.DataFrame], notes: list[str]) -> pl.DataFrame:

@@ -14,9 +14,9 @@ MISSING = frozenset(
 )
 LARGEST = 1e30  # sums must still fit 32-bit floats
 
-_YES_NO = {
-    **dict.fromkeys(("true", "yes", "y", "x", "like", "liked", "up"), 1.0),
-    **dict.fromkeys(("false", "no", "n", "dislike", "disliked", "down"), 0.0),
+_VERDICTS = {
+    **dict.fromkeys(("true", "yes", "y", "x", "like", "liked", "up"), True),
+    **dict.fromkeys(("false", "no", "n", "dislike", "disliked", "down"), False),
 }
 _EITHER_MARK = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _WITH_POINT = r"^[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?(e[-+]?\d+)?$"
@@ -26,7 +26,7 @@ _WITH_COMMA = r"^[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?(e[-+]?\d+)?$"
 def to_numbers(
     column: pl.Series, blame: Blame, decimal: str | None = None, doubt_points: bool = False
 ) -> pl.Series:
-    """Float64, null where empty. With `doubt_points`, 1.200 may be twelve hundred, as in a file with semicolons."""
+    """Float64, null where empty. With `doubt_points`, as among semicolons, 1.200 may be twelve hundred."""
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         numbers = column.cast(pl.Float64)
     elif column.dtype == pl.Duration:
@@ -41,6 +41,17 @@ def to_numbers(
     if (too_large := numbers.abs() > LARGEST).any():
         raise blame(too_large.arg_true()[0], "is not a finite number of a usable size. Mend or empty it.")
     return numbers
+
+
+def as_verdicts(column: pl.Series) -> pl.Series | None:
+    """True and false, if the column holds only words like yes and no."""
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column if column.dtype == pl.Boolean else None
+    for part in (column.head(100), column):
+        words = tidied(part.cast(pl.String))
+        if not words.is_in(list(_VERDICTS)).all():
+            return None
+    return words.replace_strict(_VERDICTS, default=None, return_dtype=pl.Boolean) if words.count() else None
 
 
 def tidied(texts: pl.Series) -> pl.Series:
@@ -65,8 +76,6 @@ def _parse(texts: pl.Series, blame: Blame, decimal: str | None, doubt_points: bo
 
 
 def _parse_spellings(texts: pl.Series, blame: Blame, decimal: str | None, doubt_points: bool) -> pl.Series:
-    if texts.is_in(list(_YES_NO)).all():
-        return texts.replace_strict(_YES_NO, default=None, return_dtype=pl.Float64)
     texts = texts.str.replace("−", "-", literal=True).str.replace_all(r"[ '’](\d{3})\b", "$1")
     mark = decimal or _decimal_mark(texts, blame, doubt_points)
     fits = texts.str.contains(_WITH_POINT if mark == "." else _WITH_COMMA)

@@ -18,15 +18,15 @@ USUAL_WEIGHTS = {name: weight for weight, names in _USUAL.items() for name in na
 _PLAIN = {"", "rate", "rated", "rating", "review"}
 
 
-def meaning(kind: str, weights: Mapping[str, float] | None) -> tuple[float | None, int | None] | None:
-    """The weight and the opinion of a type of event, or None if it is unknown. `weights` has simplified keys."""
+def meaning(kind: str, weights: Mapping[str, float]) -> tuple[float | None, int | None] | None:
+    """The weight and the opinion of a type of event, or None if it is unknown."""
     name, weights = simplified(kind), weights or USUAL_WEIGHTS
     if name in OPINIONS or name in weights or name in _PLAIN:
         return weights.get(name), OPINIONS.get(name)
     return None
 
 
-def unknown_type(kind: str, weights: Mapping[str, float] | None) -> str:
+def unknown_type(kind: str, weights: Mapping[str, float]) -> str:
     known = [*OPINIONS, *(weights or USUAL_WEIGHTS)]
     return (
         f"is a type of event with no weight.{did_you_mean(kind[:100], known)} Give each type one when "
@@ -35,4 +35,5 @@ def unknown_type(kind: str, weights: Mapping[str, float] | None) -> str:
 
 
 def simplified_weights(weights: Mapping[str, float] | None) -> dict[str, float]:
+    """As `meaning` takes them, so that `Add to cart` finds the weight of `add_to_cart`."""
     return {simplified(str(kind)): float(weight) for kind, weight in (weights or {}).items()}

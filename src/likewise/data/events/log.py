@@ -1,0 +1,135 @@
+"""One table of events with its columns recognised and its values converted. Ids are still labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from likewise.data import headers
+from likewise.data.columns import EventColumns, check_named, recognise
+from likewise.data.events.conversion import Values, convert
+from likewise.data.events.wide import as_long, is_wide
+from likewise.data.filters import rows_matching
+from likewise.data.ids import as_labels
+from likewise.data.numbering import Coded, code
+from likewise.data.options import Options
+from likewise.data.sources.records import stack
+from likewise.data.sources.table import LINE, Table, flattened
+from likewise.data.wording import counted
+from likewise.kernels.jit import Array
+
+_ID_ROLES = ("user", "item", "basket")
+
+
+@dataclass
+class Log:
+    """`ids` and `values` run alongside each other. `listed_items` are the columns of a wide table."""
+
+    name: str
+    all_columns: list[str]
+    columns: EventColumns
+    ids: dict[str, Coded]
+    values: Values
+    listed_items: pl.Series | None
+    notes: list[str]
+
+
+def read_log(
+    table: Table, options: Options, only_items: pl.Series | None = None, lenient: bool = False
+) -> Log:
+    """`only_items` are ids as text. `lenient` allows the options to name columns that this table lacks."""
+    listed_items = None
+    if is_wide(table, options):
+        table, options, listed_items = as_long(table, options)
+    sample = flattened(table.head).drop(LINE)
+    if table.fixed_columns and not lenient:
+        check_named(options, sample.columns, table.name)
+    columns = recognise(sample, table.name, options, table.headerless)
+    rows = stack(list(_wanted_rows(table, columns, options, only_items)), table.name)
+    if not table.fixed_columns:
+        late = [name for name in rows.columns if name != LINE and name not in sample.columns]
+        sample = pl.concat([sample, rows[late]], how="diagonal") if late else sample
+        columns = recognise(sample, table.name, options)
+        if not lenient:
+            check_named(options, sample.columns, table.name)
+    ids = {
+        role: code(rows[columns.roles[role]], table.all_text) for role in _ID_ROLES if role in columns.roles
+    }
+    stay = _rows_that_stay(rows, ids, columns, table)
+    rows = rows[[name for name in rows.columns if columns.used.get(name) not in _ID_ROLES]]
+    if stay is not None:
+        ids, rows = {role: coded.keep(stay) for role, coded in ids.items()}, rows.filter(stay)
+    values = convert(rows, columns, table, options)
+    return Log(table.name, sample.columns, columns, ids, values, listed_items, table.notes)
+
+
+def _wanted_rows(
+    table: Table, columns: EventColumns, options: Options, only_items: pl.Series | None
+) -> Iterator[pl.DataFrame]:
+    """Batch by batch, so that what is not kept is never held."""
+    used, named = columns.used, {headers.simplified(name) for name in options.named_columns}
+
+    def is_wanted(name: str) -> bool:
+        may_turn_up = not table.fixed_columns and (
+            headers.suggests_role(name) or headers.simplified(name) in named
+        )
+        return name in used or name == LINE or may_turn_up
+
+    def is_needed(name: str) -> bool:
+        return (
+            bool(options.keep_events)
+            or not table.fixed_columns
+            or any(f"{other}.".startswith(f"{name}.") for other in used)
+        )
+
+    read = kept = 0
+    for batch in table.batches(is_needed):
+        read += batch.height
+        if options.keep_events:
+            batch = batch.filter(rows_matching(batch.drop(LINE), options.keep_events))
+        batch = flattened(batch)
+        batch = batch[list(filter(is_wanted, batch.columns))]
+        if only_items is not None and (item := columns.roles["item"]) in batch.columns:
+            labels = as_labels(batch[item]).cast(pl.String)
+            batch = batch.filter(
+                (labels.str.strip_chars() if table.all_text else labels).is_in(only_items.implode())
+            )
+        kept += batch.height
+        yield batch
+    if options.keep_events or only_items is not None:
+        table.notes.append(f"Kept {kept:,} of the {counted(read, 'row')} of {table.name}.")
+
+
+def _rows_that_stay(
+    rows: pl.DataFrame, ids: dict[str, Coded], columns: EventColumns, table: Table
+) -> Array | None:
+    """None if all do. A guest's row stays if it has a basket. Rows that lack an id are counted."""
+    users, items = ids["user"], ids["item"]
+    repeats_header = table.all_text and all(
+        columns.roles[role] in ids[role].labels for role in ("user", "item")
+    )
+    if not (users.labels.has_nulls() or items.labels.has_nulls() or repeats_header):
+        return None
+    no_user, no_item = users.blank, items.blank
+    is_header = np.zeros_like(no_user)
+    if repeats_header:
+        is_header = users.equal(columns.roles["user"]) & items.equal(columns.roles["item"])
+    skipped = {
+        "with no user": (no_user & ~no_item).sum(),
+        "with no item": no_item.sum() - _count_empty(rows.filter(no_user & no_item)),
+        "repeating the header": is_header.sum(),
+    }
+    table.notes += [
+        f"Skipped {counted(count, 'row')} {why} in {table.name}." for why, count in skipped.items() if count
+    ]
+    unusable = no_user & ids["basket"].blank if "basket" in ids else no_user
+    return np.asarray(~(unusable | no_item | is_header))
+
+
+def _count_empty(rows: pl.DataFrame) -> int:
+    filled = np.zeros(rows.height, np.bool_)
+    for column in rows.drop(LINE):
+        cells = column.str.strip_chars().replace("", None) if column.dtype == pl.String else column
+        filled |= cells.is_not_null().to_numpy()
+    return rows.height - int(filled.sum())

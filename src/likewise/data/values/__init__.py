@@ -1,0 +1,1 @@
+"""Numbers, times, ratings and types of event, from however they were written."""
