@@ -37,7 +37,7 @@ NAMES: dict[str, list[set[str]]] = {
     "user": [
         *_ids("user"),
         *_ids(_PEOPLE),
-        *_ids("visitor account profile subscriber student patron consumer guest"),
+        *_ids("visitor account profile subscriber student patron consumer"),
         *_names("uid", "username screenname customername reviewername profilename"),
         *_ids("session"),
         *_names("email useremail customeremail emailaddress"),

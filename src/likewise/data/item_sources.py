@@ -21,8 +21,8 @@ from likewise.errors import DataError, QueryError
 
 def read_item_table(
     source: Any, options: Options, notes: list[str], lenient: bool = False, live: bool = False
-) -> pl.DataFrame:
-    """A column `item` of labels, and the others as the source gave them.
+) -> tuple[pl.DataFrame, str | None]:
+    """A column `item` of labels and the others as the source gave them; and the name that the ids had.
 
     `lenient` allows `item_id` to be meant for another table. A `live` row with no id is an error, not a note.
     """
@@ -31,8 +31,8 @@ def read_item_table(
     notes += table.notes
     lines, rows = rows[LINE], rows.drop(LINE)
     if not rows.width:
-        return pl.DataFrame(schema={"item": pl.String})
-    id_column = _id_column(table, rows.columns, options, lenient or live)
+        return pl.DataFrame(schema={"item": pl.String}), None
+    id_column = _id_column(table, rows.columns, options, lenient, live)
     labels = code(rows[id_column], strip=table.all_text).spelt_out()
     attributes = _attributes(rows, id_column, table.headerless)
     if (
@@ -40,14 +40,15 @@ def read_item_table(
         and labels.drop_nulls().is_duplicated().any()
     ):
         notes.append(_drop_event_columns(attributes, table.name))
-    lost = labels.is_null() & rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    is_filled = rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    lost = labels.is_null() & (is_filled | (not table.all_text))
     if lost.any():
         if live:
             raise table.locator(
                 lines.filter(lost)[0], f"there is no id under {id_column!r}. Give each item one."
             )
         notes.append(f"Skipped {counted(lost.sum(), 'row')} with no id in {table.name}.")
-    return pl.DataFrame({"item": labels} | attributes).filter(labels.is_not_null())
+    return pl.DataFrame({"item": labels} | attributes).filter(labels.is_not_null()), id_column
 
 
 def _attributes(rows: pl.DataFrame, id_column: str, headerless: bool) -> dict[str, pl.Series]:
@@ -69,26 +70,29 @@ def _attributes(rows: pl.DataFrame, id_column: str, headerless: bool) -> dict[st
     return {renamed.get(column.name, column.name): column for column in columns}
 
 
-def _id_column(table: Table, columns: list[str], options: Options, lenient: bool) -> str:
-    if not lenient:
+def _id_column(table: Table, columns: list[str], options: Options, lenient: bool, live: bool) -> str:
+    """A title may serve as an id, but not for `live` items unless it did so in the fit."""
+    if not (lenient or live):
         check_named(options, columns, table.name, ["item_id"])
+    if live and "item" in columns:
+        return "item"
     if options.item_id and (found := find_column(options.item_id, columns)):
         return found
-    if table.headerless or len(columns) == 1:
+    if table.headerless or (len(columns) == 1 and not live):
         return columns[0]
     if options.item in options.named_columns and (found := find_column(options.item, columns)):
         return found
     first_is_id = headers.simplified(columns[0]).endswith("id")
     if first_is_id and headers.best_matches(headers.ITEM_ID, columns[:1]):
         return columns[0]
-    tiers = headers.ITEM_ID[:-3] if first_is_id else headers.ITEM_ID
+    tiers = headers.ITEM_ID[:-3] if first_is_id or live else headers.ITEM_ID
     if found := only_one(headers.best_matches(tiers, columns), "item_id", table.name):
         return found
     if first_is_id:
         return columns[0]
     raise DataError(
         f"Cannot tell which column of {table.name} holds the item's id. "
-        f"It has {listed(columns)}. Name it with item_id=."
+        f"It has {listed(columns)}. " + ('Call it "item".' if live else "Name it with item_id=.")
     )
 
 

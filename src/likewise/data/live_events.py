@@ -46,7 +46,7 @@ def read_items(source: Any, schema: EventSchema | None = None) -> pl.DataFrame:
     """A column `item` of labels, and the attributes as they were given."""
     schema = schema or EventSchema()
     options = Options(item_id=schema.item_id, item=_fitted_columns(schema).get("item"))
-    tables = [read_item_table(part, options, [], live=True) for part in each_source(source)]
+    tables = [read_item_table(part, options, [], live=True)[0] for part in each_source(source)]
     return stack(tables or [pl.DataFrame(schema={"item": pl.String})], "the items")
 
 

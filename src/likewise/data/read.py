@@ -52,7 +52,10 @@ def read(events: Any, items: Any = None, **options: Any) -> Dataset:
             )
         return events
     notes: list[str] = []
-    tables = _item_tables(events if items is None and settings.items_query else items, settings, notes)
+    sources = each_source(events if items is None and settings.items_query else items)
+    found = [item_sources.read_item_table(source, settings, notes, len(sources) > 1) for source in sources]
+    tables = [table for table, _ in found]
+    settings = replace(settings, item_id=found[0][1] if found else None)  # for items that are added later
     kept = item_sources.kept_items(tables, settings.keep) if settings.keep else None
     if kept is not None:
         notes.append(
@@ -73,17 +76,10 @@ def read_logs(
         with open_table(source, options) as table:
             if table.columns:
                 logs.append(read_log(table, options, only_items, lenient or len(sources) > 1))
-            elif table.unit == "line" or isinstance(source, str):
-                raise DataError(f"{table.name} is empty. Check the export that wrote it.")
     if len(sources) > 1 and not lenient:
         columns = dict.fromkeys(name for log in logs for name in log.all_columns)
         check_named(options, list(columns), "any file of events")
     return logs
-
-
-def _item_tables(items: Any, options: Options, notes: list[str]) -> list[pl.DataFrame]:
-    sources = each_source(items)
-    return [item_sources.read_item_table(source, options, notes, len(sources) > 1) for source in sources]
 
 
 def _from_logs(logs: list[Log], tables: list[pl.DataFrame], options: Options, notes: list[str]) -> Dataset:
@@ -190,9 +186,9 @@ def _scale(logs: list[Log], options: Options) -> Scale:
     if not rated and not options.scale:
         if any(log.values.verdicts for log in logs):
             options = replace(options, scale=(0, 1))
-        elif (options.like_at, options.dislike_at, options.unrated) != (None, None, None):
+        elif (options.like_at, options.dislike_at) != (None, None):
             raise SettingsError(
-                "like_at=, dislike_at= and unrated= are about ratings, and the events have none. "
+                "like_at= and dislike_at= are about ratings, and the events have none. "
                 "Name their column with rating=."
             )
     ratings = pl.concat([ratings for ratings, _ in rated] or [pl.Series(dtype=pl.Float64)])
@@ -208,5 +204,5 @@ def _schema(logs: list[Log], options: Options) -> EventSchema:
         unrated=None if options.unrated is None else float(options.unrated),
         date_format=next(filter(None, (log.values.date_format for log in logs)), options.date_format),
         decimal=options.decimal,
-        item_id=options.item_id if isinstance(options.item_id, str) else None,
+        item_id=str(options.item_id) if options.item_id else None,
     )

@@ -111,6 +111,8 @@ class _Opener:
             return read_workbook(stream.read(), self.name, self.options, option, self._suits)
         text = Text(stream, self.name, self.options.encoding)
         table = read_json(text) if is_json(text.start) else read_delimited(text, self.options)
+        if not table.columns and not text.start.strip():
+            raise DataError(f"{self.name} is empty. Check the export that wrote it.")
         if not self.options.encoding and not text.encoding.startswith("utf"):
             table.notes.append(f"Read {self.name} as {text.encoding}. If letters look wrong, give encoding=.")
         return table
@@ -136,7 +138,11 @@ class _Watched(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._done += (count := self._stream.readinto(buffer))
+        """A pipe may give a few bytes at a time, too few to tell a format by, so this fills the buffer."""
+        count, space = 0, memoryview(buffer)
+        while count < len(space) and (more := self._stream.readinto(space[count:])):
+            count += more
+        self._done += count
         if count and self._size > BLOCK:
             report(self._task, self._done, self._size)
         return count

@@ -83,6 +83,12 @@ def _with_one_byte(block: str, separator: str) -> tuple[str, str]:
     return block.replace(separator, _STAND_IN), _STAND_IN
 
 
+def _has_odd_quotes(block: str, delimiter: str) -> bool:
+    """A backslash before a quote, or a space before an opening one: Polars would misread both in silence."""
+    mark = re.escape(delimiter)
+    return bool(re.search(rf'\\"[^"\n{mark}]', block) or re.search(rf'{mark} "[^"\n{mark}]', block))
+
+
 @dataclass(frozen=True)
 class _Parser:
     name: str
@@ -101,7 +107,7 @@ class _Parser:
     def _parse(self, block: str, delimiter: str, line: int) -> tuple[pl.DataFrame, int]:
         """The rows of a block that starts on this line, and the line that follows it."""
         quoted = '"' in block
-        batch = None if quoted and self._pads_quotes(block, delimiter) else self._parse_tidy(block, delimiter)
+        batch = None if quoted and _has_odd_quotes(block, delimiter) else self._parse_tidy(block, delimiter)
         if batch is None:
             return self._parse_untidy(block, delimiter, line), line + block.count("\n")
         if not quoted or (lines := block.count("\n")) <= batch.height - (block[-1] != "\n"):
@@ -119,11 +125,6 @@ class _Parser:
         except pl.exceptions.PolarsError:
             return None
         return None if batch[_SPARE].count() else batch.drop(_SPARE)
-
-    @staticmethod
-    def _pads_quotes(block: str, delimiter: str) -> bool:
-        """Whether a space comes before an opening quote. Inside a field, quotes come in twos."""
-        return bool(re.search(f'{re.escape(delimiter)} "[^"\n{re.escape(delimiter)}]', block))
 
     def _parse_untidy(self, block: str, delimiter: str, line: int) -> pl.DataFrame:
         """Stray quotes, quotes escaped by a backslash, and rows with too few or spare fields."""

@@ -17,6 +17,8 @@ from likewise.data.sources.table import LINE, Table, flattened
 from likewise.data.sources.text import Text
 from likewise.errors import DataError
 
+_MOST_KEYS_FOR_POLARS = 300
+
 
 def is_json(start: str) -> bool:
     """Also behind a comment or a code fence, so that the error names that line."""
@@ -46,12 +48,15 @@ def _batches(text: Text) -> Iterator[pl.DataFrame]:
 
 def _parse_lines(block: bytes, lines: pl.DataFrame, name: str) -> pl.DataFrame:
     """Polars reads records that agree on their types. The json module reads the rest, and names bad lines."""
-    with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        schema = pl.scan_ndjson(block, infer_schema_length=None).collect_schema()
-        limits.check_width(sum(map(_leaves, schema.dtypes())), name)
-        batch = pl.read_ndjson(block, schema=schema)
-        if batch.height == lines.height and not any(map(_was_coerced, flattened(batch))):
-            return batch
+    # Polars takes time in the square of the number of keys.
+    some = lines["line"].gather_every(lines.height // 1000 + 1)
+    if some.str.extract_all(r'"[^"]*"\s*:').explode().n_unique() <= _MOST_KEYS_FOR_POLARS:
+        with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            schema = pl.scan_ndjson(block, infer_schema_length=None).collect_schema()
+            limits.check_shape(lines.height, sum(map(_leaves, schema.dtypes())), name)
+            batch = pl.read_ndjson(block, schema=schema)
+            if batch.height == lines.height and not any(map(_was_coerced, flattened(batch))):
+                return batch
     records = []
     for line, document in lines.select(LINE, "line").iter_rows():
         records.append(record := _decode(document, name, line))

@@ -14,6 +14,7 @@ from likewise.data.wording import counted
 SAMPLE_ROWS = 200
 
 _LONGEST_PREAMBLE = 30
+_CORNERS = {"name"}.union(*headers.NAMES["user"][:4])
 _NUMBER_OR_DATE = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZeE]*")
 
 Row = Sequence[str]
@@ -56,40 +57,38 @@ def find_layout(rows: Sequence[Row], options: Options) -> Layout:
 
 
 def _first_row(rows: Sequence[Row], named: set[str], options: Options) -> int:
+    """An unmistakable header, or else the first row that is not a title."""
     filled = [number for number, row in enumerate(rows) if any(row)]
-    if options.header is not False:
-        for number in filled[:_LONGEST_PREAMBLE]:
-            if _names_in(rows[number], named) >= 2 and not any(map(_is_value, rows[number])):
-                below = [rows[later] for later in filled if later > number]
-                if _is_header(rows[number], below, named):
-                    return number
     width = usual_width(rows)[0]
+    for place, number in enumerate(filled[:_LONGEST_PREAMBLE] if options.header is not False else []):
+        row, below = rows[number], [rows[later] for later in filled[place + 1 :]]
+        follows_data = number - 1 in filled and _shape(rows[number - 1]) == _shape(below[0] if below else row)
+        if _names_in(row, named) >= 2 and not follows_data and _is_header(row, below, named):
+            return number
     for number in filled[:_LONGEST_PREAMBLE]:
         row = rows[number]
-        is_title = (
-            width > 1 and sum(map(bool, row)) == 1 and not _is_value(row[0]) and not _names_in(row, named)
-        )
-        stands_apart = len(row) < width and number + 1 not in filled and not _names_in(row, named)
-        if not (is_title or stands_apart):
+        is_title = width > 1 and sum(map(bool, row)) == 1 and not _is_value(row[0])
+        stands_apart = len(row) < width and number + 1 not in filled
+        if _names_in(row, named) or not (is_title or stands_apart):
             return number
     return filled[0]
 
 
 def _is_header(first: Row, below: Sequence[Row], named: set[str]) -> bool:
-    columns = [[row[at] for row in below if at < len(row)] for at in range(len(first))]
-    names = [
-        cell for cell, column in zip(first, columns, strict=True) if column.count(cell) * 20 <= len(column)
-    ]
     if any(map(_is_value, first)):  # only a wide table has numbers for names
-        return (
-            first[0] in names
-            and (_names_in(first[:1], named) > 0 or not first[0])
-            and len(first) > 2
-            and all(first[1:])
-        )
-    if _names_in(names, named):
-        return True
-    return any(_heads_digits(cell, column) for cell, column in zip(first, columns, strict=True))
+        corner = headers.simplified(first[0])
+        heads_users = corner in named or corner in _CORNERS or (not corner and len(first) > 4)
+        return heads_users and len(first) > 2 and all(first[1:]) and len(set(first)) == len(first)
+    others = [row for row in below if row != first]
+    columns = [[row[at] for row in others if at < len(row)] for at in range(len(first))]
+    heads = list(zip(first, columns, strict=True))
+    # A usual name that comes up again and again in its column is a value, like an item called "book".
+    names = [cell for cell, column in heads if column.count(cell) * 20 <= len(column)]
+    return _names_in(names, named) > 0 or any(_heads_digits(cell, column) for cell, column in heads)
+
+
+def _shape(row: Row) -> list[bool | None]:
+    return [_is_value(cell) if cell else None for cell in row]
 
 
 def _heads_digits(cell: str, column: Sequence[str]) -> bool:

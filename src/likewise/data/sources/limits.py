@@ -26,6 +26,16 @@ def check_width(columns: int, name: str) -> None:
         )
 
 
+def check_shape(rows: int, columns: int, name: str) -> None:
+    """Records that each have keys of their own make a table that is vast and nearly empty."""
+    check_width(columns, name)
+    if columns > 300 and rows * columns > MOST_CELLS:
+        raise DataError(
+            f"{name} has {columns:,} different keys in {rows:,} records, past the limit of {MOST_CELLS:,} "
+            "cells. Use a list in place of many keys."
+        )
+
+
 def check_fields(batch: pl.DataFrame) -> tuple[int, str] | None:
     """The row of a text past the limit, and what to say about it."""
     for column in batch:

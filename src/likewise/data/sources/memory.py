@@ -111,6 +111,8 @@ def _read_rows(rows: list[Any], name: str) -> Table:
             raise DataError(
                 f"{name}, row {number}: a value of type {type(row).__name__}. Each row must be a dict."
             )
+    if rows and not any(rows):
+        raise DataError(f"The rows of {name} have no fields. Give each its ids.")
     if not rows or isinstance(rows[0], Mapping):
         return Table.of(name, [numbered(frame_of_records(rows, name), 1)])
     columns = list(zip_longest(*rows))

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from likewise.data.ids import text_form
-from likewise.data.sources.limits import DEEPEST_NESTING, TOO_DEEP, check_width
+from likewise.data.sources.limits import DEEPEST_NESTING, TOO_DEEP, check_shape, check_width
 from likewise.data.sources.table import LINE, column_names
 from likewise.errors import DataError
 
@@ -23,7 +23,7 @@ _EXACT_IN_A_FLOAT = 2**53
 
 def frame_of_records(records: Sequence[Mapping[Any, Any]], name: str, depth: int = 1) -> pl.DataFrame:
     keys = list(dict.fromkeys(chain.from_iterable(records)))
-    check_width(len(keys), name)
+    check_shape(len(records), len(keys), name)
     return frame_of_columns(keys, ([record.get(key) for record in records] for key in keys), name, depth)
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
@@ -11,8 +12,8 @@ from likewise.errors import DataError
 
 BLOCK = 1 << 24
 
-# Latin text fits a dozen code pages equally well, and among them all the guess falls on the wrong one.
-_COMMON_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+# Accented Latin fits dozens of code pages equally well, so only runs of foreign bytes are guessed about.
+_GUESSED = ["cp1251", "cp932", "gb18030", "cp949", "cp1252"]
 
 
 class Text:
@@ -79,10 +80,8 @@ def _encoding_of(start: bytes) -> str:
         return "utf-8"
     from charset_normalizer import from_bytes
 
-    telling = (
-        start
-        if b"\0" in start[:100]
-        else b"\n".join(line for line in start.splitlines() if not line.isascii())
-    )
-    guess = from_bytes(telling, cp_isolation=_COMMON_ENCODINGS).best()
-    return guess.encoding if guess else "utf-8"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    lines = b"\n".join(re.findall(rb"[\x80-\xff]{4}.*", start))
+    guess = from_bytes(lines, cp_isolation=_GUESSED).best() if lines else None
+    return guess.encoding if guess else "cp1252"

@@ -12,6 +12,7 @@ from likewise.errors import DataError, SettingsError
 LARGEST_IN_SECONDS = 1e11
 
 _UNREADABLE = "is not a date or a time. Mend it, or give date_format=, such as '%d/%m/%Y %H:%M'."
+_LARGEST = LARGEST_IN_SECONDS * 1e9
 _DAY = 86_400
 _SPREADSHEET_1970 = 25_569
 _ORDERS = {"day-first": "%d/%m/", "month-first": "%m/%d/"}
@@ -48,7 +49,10 @@ def to_seconds(
     ):
         column = column.cast(pl.String)
     if column.dtype != pl.String:
-        return _from_numbers(to_numbers(column, blame)), date_format
+        numbers = to_numbers(column, blame)
+        if (too_late := numbers.abs() >= _LARGEST).any():
+            raise blame(too_late.arg_true()[0], _UNREADABLE)
+        return _from_numbers(numbers), date_format
     if "%" not in (date_format or ""):
         for convert in (_from_plain_numbers, _from_iso):
             if convert(column.drop_nulls().head(5)).null_count() == 0:
@@ -65,7 +69,8 @@ def _seconds(moments: pl.Series) -> pl.Series:
 
 def _from_plain_numbers(texts: pl.Series) -> pl.Series:
     numbers = texts.cast(pl.Float64, strict=False)
-    return _from_numbers(numbers.set(~numbers.is_finite().fill_null(True), None))
+    fits = (numbers.abs() < _LARGEST).fill_null(True)
+    return _from_numbers(numbers if fits.all() else numbers.set(~fits, None))
 
 
 def _from_numbers(numbers: pl.Series) -> pl.Series:
@@ -80,10 +85,11 @@ def _from_numbers(numbers: pl.Series) -> pl.Series:
                 return moments
     if "date" in numbers.name.casefold() and least >= _SPREADSHEET_1970 and most < 3 * _SPREADSHEET_1970:
         return ((numbers - _SPREADSHEET_1970) * _DAY).round()
-    while max(most, -least) >= LARGEST_IN_SECONDS:
-        numbers = numbers.zip_with(numbers.abs() < LARGEST_IN_SECONDS, numbers / 1000)
-        least, most = least / 1000, most / 1000
-    return numbers
+    if max(most, -least) < LARGEST_IN_SECONDS:
+        return numbers
+    sizes = numbers.abs()
+    thousands = sum((sizes >= LARGEST_IN_SECONDS * 1000**step).cast(pl.Int32) for step in range(3))
+    return numbers / 1000.0**thousands
 
 
 def _from_iso(texts: pl.Series) -> pl.Series:
