@@ -84,9 +84,8 @@ async def user(request: Request, user: PathId, n: Count = 100) -> Response:
     if not rec.has_user(user):
         raise UnknownIdError("There is no user with this id.")
     history = rec.history(user)
-    latest = history.sort("time", descending=True, nulls_last=True, maintain_order=True).head(n)
     taste = rec.taste(user, n=_TERMS)
-    return reply({"user": user, "seen": len(history), "history": latest.to_dicts(), "taste": taste})
+    return reply({"user": user, "seen": len(history), "history": history.head(n).to_dicts(), "taste": taste})
 
 
 @router.post("/taste", response_model=dict[str, float])

@@ -1,11 +1,14 @@
 """The routes that change things. Each replies only after the store has committed the change."""
 
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request
 
+from likewise.data.headers import simplified
+from likewise.data.live_events import parse_events
 from likewise.errors import DataError
+from likewise.recommender.recommender import Recommender
 from likewise.server import metrics
 from likewise.server.routing import PathId, live_of
 from likewise.server.schemas import MOST_EVENTS, Columns, Event, Problem, Receipt
@@ -22,8 +25,7 @@ async def record(request: Request, events: Annotated[list[Event], Body(max_lengt
     if not events:
         return Receipt(recorded=0, repeated=0)
     live = live_of(request)
-    now = {"time": time.time()}  # kept with the event, or a replay would move it to the time of the replay
-    fields = [now | event.model_dump(exclude={"id"}, exclude_none=True) for event in events]
+    fields = _timed([event.model_dump(exclude={"id"}, exclude_none=True) for event in events], live.rec)
     live.rec.check_events(fields)
     is_new = await live.write(
         [live.store.event(one, event.id) for one, event in zip(fields, events, strict=True)]
@@ -58,3 +60,17 @@ async def forget_user(request: Request, user: PathId) -> None:
     """Forget a user: their id, history and reviews, in the answers and in the store."""
     live = live_of(request)
     await live.write([live.store.tombstone(user)])
+
+
+def _timed(events: list[dict[str, Any]], rec: Recommender) -> list[dict[str, Any]]:
+    """With times as seconds, so that a replay or an export neither moves them to its own day nor guesses."""
+    if any(
+        simplified(name) == "time" and role in ("rating", "weight")
+        for name, role in rec.schema.columns.items()
+    ):
+        return events  # to this model "time" is an amount, such as hours played
+    now, parsed = time.time(), parse_events(events, rec.schema, rec.scale)
+    return [
+        event | {"time": now if one.time is None else one.time}
+        for event, one in zip(events, parsed, strict=True)
+    ]

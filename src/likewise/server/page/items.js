@@ -7,7 +7,7 @@ import { state, toggle } from "./state.js";
 const FALLBACKS = { popular: "Popular", content: "By content" };
 
 export function card(record, rank, facets) {
-  const { tags, facts } = highlights(record.details, facets);
+  const { tags, facts, blurb } = highlights(record, facets);
   const element = h("li.card", {},
     h("div.cover", {},
       monogram(record),
@@ -16,6 +16,7 @@ export function card(record, rank, facets) {
     h("h2", {}, opener(record)),
     facts.length && h("p.facts", {}, facts.join(" · ")),
     tags.length && h("p.tags", {}, tags.map((tag) => h("span", {}, shown(tag)))),
+    blurb && h("p.blurb", {}, blurb.slice(0, 300)),
     h("p.why", {}, record.summary),
     opinionButtons(record, true));
   element.dataset.item = record.item;
@@ -45,10 +46,10 @@ const openDrawer = latestOnly(async (isStale, record) => {
     h("header", {}, h("h2", { id: "drawer-title" }, nameOf(item)), close),
     opinionButtons(item, true),
     bars("Why it is on the list", reasons, "bars.sentences"),
+    bars("Keywords", Object.entries(item.keywords).slice(0, 6)),
+    similar.length && [h("h3", {}, "Similar"), h("ul.similar", {}, similar.map((one) => row(one, one.summary)))],
     details.length && [h("h3", {}, "Details"),
-      h("dl", {}, details.flatMap(([column, value]) => [h("dt", {}, label(column)), h("dd", {}, shown(value))]))],
-    bars("Keywords", Object.entries(item.keywords).slice(0, 8)),
-    similar.length && [h("h3", {}, "Similar"), h("ul.similar", {}, similar.map((one) => row(one, one.summary)))]));
+      h("dl", {}, details.flatMap(([column, value]) => [h("dt", {}, label(column)), h("dd", {}, shown(value))]))]));
   if (!$("drawer").open) $("drawer").showModal();
   close.focus();
 });
@@ -67,10 +68,12 @@ function showPressed(button) {
   return button;
 }
 
-function highlights(details, facets) {
+function highlights({ details, title }, facets) {
   const filled = facets.filter(({ column }) => details[column] !== null && details[column] !== undefined);
   const having = (...roles) => filled.filter(({ role }) => roles.includes(role)).map(({ column }) => [column, details[column]]);
+  const isProse = (value) => typeof value === "string" && value !== title && value.split(" ", 8).length === 8;
   return {
+    blurb: Object.values(details).find(isProse),
     tags: having("tags").flatMap(([, values]) => values).slice(0, 3),
     facts: [
       ...having("category").slice(0, 2).map(([, value]) => shown(value)),
