@@ -77,16 +77,15 @@ class Comparison(Mapping[str, Result]):
         best, others = self.best, list(self)[1:]
         if not others:
             return "Only popularity was measured."
-        if best == BASELINE:
-            return "No model beat recommending what is popular."
-        if not self.clearly_beats(best):
-            return f"{best} came first, but its lead over recommending what is popular could be chance."
         top, popular = (self[label].metrics["ndcg"].value for label in (best, BASELINE))
-        margin = f"{top / popular:.2f} times the NDCG of" if popular else "clearly ahead of"
-        verdict = f"{best} came first, {'with ' if popular else ''}{margin} recommending what is popular."
+        if not top:
+            return "No model found anything that was held out."
+        verdict = f"The best lists came from {best}"
+        if best != BASELINE and popular:
+            verdict += f", with {top / popular:.2f} times the NDCG of recommending what is popular"
         if close := [other for other in others if not self.clearly_beats(best, other)]:
-            return f"{verdict} Its lead over {', '.join(close)} could be chance."
-        return f"{verdict} It is clearly ahead of every other model." if len(others) > 1 else verdict
+            return f"{verdict}. Its lead over {', '.join(close)} could be chance."
+        return f"{verdict}. Its lead is clear."
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """A row a model. Each interval is in `<figure>_low` and `<figure>_high`."""

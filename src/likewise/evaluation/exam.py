@@ -26,7 +26,6 @@ from likewise.workers.threads import report
 FILTERS = ("where", "near", "among", "exclude", "repeat", "diversity", "one_per")
 
 _TIMED_QUERIES = 25
-_ITEMS_FOR_DIVERSITY = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +128,7 @@ class Exam:
             **self._rating_errors(rec),
             "coverage": metrics.coverage(lists, int(self.eligible.sum())),
             "novelty": metrics.novelty(lists, self.audience, int(n_users)),
-            "diversity": metrics.diversity(lists[:: 1 + lists.size // _ITEMS_FOR_DIVERSITY], self.traits),
+            "diversity": metrics.diversity(lists, self.traits),
         }
         known = {name: figure for name, figure in figures.items() if figure is not None}
         return Result(

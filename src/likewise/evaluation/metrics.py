@@ -11,6 +11,9 @@ from likewise.workers.threads import spans
 RANKING = ("ndcg", "recall", "precision", "map", "mrr", "hit_rate")
 ERRORS = ("rmse", "mae")
 
+# Popular items' audiences are huge, so diversity reads only a sample of the lists once it would take long.
+_MOST_TRAITS, _FEWEST_LISTS = 20_000_000, 50
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -89,6 +92,8 @@ def novelty(lists: Ints, audience: Array, n_users: int) -> Estimate | None:
 def diversity(lists: Ints, traits: Rows) -> Estimate | None:
     """One minus the mean cosine between the items of a list, as sets of traits. Items need some to count."""
     sizes = traits.lengths
+    stride = min(sizes[lists].sum() // _MOST_TRAITS, len(lists) // _FEWEST_LISTS)
+    lists = lists[:: max(stride, 1)]
     known = (lists >= 0) & (sizes[lists] > 0)
     varied = known.sum(axis=1) > 1
     if not varied.any():

@@ -93,7 +93,7 @@ def _by_date(dataset: Dataset, share: float, _: np.random.Generator, repeat: boo
         raise SettingsError(
             'A split by date needs times. Name their column with time=, or use split="random".'
         )
-    times = _pairs(dataset)["time"].drop_nulls().to_numpy()
+    times = _pairs(dataset.interactions)["time"].drop_nulls().to_numpy()
     cutoff = max(
         np.quantile(times, 1 - share, method="higher"), times[times > times.min()].min(initial=times.max())
     )
@@ -110,19 +110,20 @@ def _by_date(dataset: Dataset, share: float, _: np.random.Generator, repeat: boo
 
 
 def _latest(dataset: Dataset, share: float, rng: np.random.Generator) -> Split:
-    pairs = _in_order(_pairs(dataset), rng)
+    timed = dataset.interactions.timed
+    by_row = dataset.events.lazy().select(_PAIR).unique(keep="first", maintain_order=True)
+    pairs = _in_order(_pairs(dataset.interactions), rng) if timed else by_row.collect()
     train, test = _apart(dataset, _last_of_each_user(pairs, share))
-    if "time" in train.columns:  # nor may a later return to an earlier item tell of the user's future
+    if timed:  # nor may a later return to an earlier item tell of the user's future
         ends = test.group_by("user").agg(end=pl.col("time").min())
         dated = train.join(ends, on="user", how="left", maintain_order="left")
         train = dated.filter((pl.col("time") <= pl.col("end")).fill_null(True)).drop("end")
-    order = "" if "time" in train.columns else ", by the order of the rows"
+    order = "" if timed else ", by the order of the rows"
     return _split("latest", f"Each user's latest {share:.0%} was held out{order}.", dataset, train, test)
 
 
 def _random(dataset: Dataset, share: float, rng: np.random.Generator) -> Split:
-    pairs = _pairs(dataset)
-    held = _last_of_each_user(pairs[rng.permutation(pairs.height)], share)
+    held = _last_of_each_user(_in_order(_pairs(dataset.interactions).select(_PAIR), rng), share)
     return _split(
         "random", f"A random {share:.0%} of each user's items was held out.", dataset, *_apart(dataset, held)
     )
@@ -139,13 +140,8 @@ def _new_items(dataset: Dataset, share: float, rng: np.random.Generator) -> Spli
 
 def _new_users(dataset: Dataset, share: float, rng: np.random.Generator) -> Split:
     train, theirs = _apart(dataset, _some(dataset, "user", share, rng))
-    theirs_only = dataset.with_events(theirs)
-    votes = theirs_only.interactions.votes
-    likes = votes.keep(votes.data > 0)
-    liked = _pairs(theirs_only).join(
-        pl.DataFrame({"user": likes.owners(), "item": likes.indices}), on=_PAIR, maintain_order="left"
-    )
-    liked = _in_order(liked, rng) if "time" in liked.columns else liked[rng.permutation(liked.height)]
+    histories = dataset.with_events(theirs).interactions
+    liked = _in_order(_pairs(histories.keep(histories.votes.data > 0)), rng)
     told = liked.filter(
         pl.int_range(pl.len()).over("user") < (pl.len().over("user") - 1).clip(0, NEWCOMER_LIKES)
     )
@@ -171,24 +167,27 @@ def _mostly_timed(dataset: Dataset) -> bool:
     return times is not None and times.count() > 0.9 * len(times) and times.min() != times.max()
 
 
-def _pairs(dataset: Dataset) -> pl.DataFrame:
-    """Each pair's first row and first time, in an order that does not depend on the file's."""
-    firsts = pl.col(name for name in ("row", "time") if name == "row" or name in dataset.events.columns).min()
-    return dataset.events.with_row_index("row").group_by(_PAIR).agg(firsts).sort(_PAIR)
+def _pairs(interactions: Interactions) -> pl.DataFrame:
+    """Each pair and its first time, in an order that does not depend on the file's."""
+    times = {} if interactions.first_time is None else {"time": interactions.first_time}
+    pairs = {"user": interactions.seen.owners(), "item": interactions.seen.indices}
+    return pl.DataFrame(pairs | times, nan_to_null=True)
 
 
 def _in_order(pairs: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
-    """Equal times fall at random: by row, a file sorted by item would always lose its highest ids."""
-    if "time" not in pairs.columns:
-        return pairs.sort("row")
-    return pairs[rng.permutation(pairs.height)].sort("time", maintain_order=True)
+    """By time. Ties fall at random: by row, a file sorted by item would always lose its highest ids."""
+    shuffled = pairs[rng.permutation(pairs.height)]
+    return shuffled.sort("time", maintain_order=True) if "time" in pairs.columns else shuffled
 
 
 def _last_of_each_user(pairs: pl.DataFrame, share: float) -> pl.DataFrame:
     """At least one of a user's pairs, but never all."""
-    count, place = pl.len().over("user"), pl.int_range(pl.len()).over("user")
-    kept = (count - (count * share).round().clip(1)).clip(1)
-    return pairs.filter(place >= kept).select(_PAIR)
+    users = pairs["user"].to_numpy()
+    counts = np.bincount(users)
+    held = np.minimum(np.maximum(np.round(counts * share), 1), counts - 1)
+    rows_by_user = np.sort(users.astype(np.int64) << 32 | np.arange(len(users))) & 0xFFFFFFFF
+    is_held = np.arange(len(users)) >= np.repeat(counts.cumsum() - held, counts)
+    return pairs.select(_PAIR)[rows_by_user[is_held]]
 
 
 def _some(dataset: Dataset, column: str, share: float, rng: np.random.Generator) -> pl.DataFrame:
