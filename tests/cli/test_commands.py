@@ -48,7 +48,7 @@ def items(found):
 def test_the_demo_shows_a_diner_a_newcomer_and_a_new_place(run):
     intro, _, diner, _, newcomer, _, today, _ = run("demo").out.split("\n\n")
     assert "made-up" in intro
-    assert [len(table.splitlines()) for table in (diner, newcomer, today)] == [6, 6, 6]
+    assert [len(table.splitlines()) for table in (diner, newcomer, today)] == [6, 6, 2]
     assert "Pine Needle" in today and "Pine Needle" not in diner
 
 
@@ -154,7 +154,7 @@ def test_titles_are_never_acted_on(films, monkeypatch, terminal):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     monkeypatch.setenv("COLUMNS", "200")
     monkeypatch.setenv("TTY_COMPATIBLE", "0")
-    assert r"[red]=x[/red] :smile: \x1b[2J\x9b" in films("").out
+    assert r"[red]=x[/red] :smile: \x1b[2J\u009b" in films("").out
     assert ("\x1b" in films("--format csv").out) != terminal
     assert "\x1b[2J\x9b" in films("--among - --format json").json()[0]["title"]
 

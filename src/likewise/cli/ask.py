@@ -120,7 +120,7 @@ def predict(
     fitting: Fitting,
     reading: Reading,
 ) -> None:
-    """Predict ratings: each user's for each item, or those of a file of pairs."""
+    """Predict users' ratings of items."""
     import polars as pl
 
     from likewise.data.read import read

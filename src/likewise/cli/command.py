@@ -40,8 +40,11 @@ class SectionedHelp(TyperCommand):
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
-                plain = "Arguments" if parameter.param_type_name == "argument" else "Options"
-                sections.setdefault(getattr(parameter, "rich_help_panel", None) or plain, []).append(record)
+                if parameter.param_type_name == "argument":
+                    sections["Arguments"].append((parameter.metavar or record[0], record[1]))
+                else:
+                    heading = getattr(parameter, "rich_help_panel", None) or "Options"
+                    sections.setdefault(heading, []).append(record)
         for heading, records in sections.items():
             if records:
                 with formatter.section(heading):

@@ -65,8 +65,10 @@ def _tour(rec: "Recommender") -> None:
 
     rec.add_items([_NEW_PLACE])
     say(f'\n{_NEW_PLACE["name"]} opened today: "{_NEW_PLACE["description"]}"')
-    say(f"Nobody has rated it and nothing was refitted. {_DINER}'s list is now:\n")
-    _print_list(rec, user=_DINER)
+    ranked = [found.item for found in rec.recommend(_DINER, n=len(rec.items))]
+    rank = ranked.index(_NEW_PLACE["item"]) + 1
+    say(f"With no ratings and no refit, it is number {rank} of {len(ranked)} for {_DINER}:\n")
+    _print_list(rec, n=1, offset=rank - 1, user=_DINER)
 
     say(
         "\nNext:\n"
@@ -76,9 +78,9 @@ def _tour(rec: "Recommender") -> None:
     )
 
 
-def _print_list(rec: "Recommender", **person: Any) -> None:
+def _print_list(rec: "Recommender", n: int = 5, offset: int = 0, **person: Any) -> None:
     with working("Recommending"):
-        table = reasoned_list(rec, 5, person, {})
+        table = reasoned_list(rec, n, person, {"offset": offset})
     print_table(for_reading(table))
 
 

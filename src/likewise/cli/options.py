@@ -39,12 +39,8 @@ def _bind_threads(threads: int | None) -> int | None:
     return threads
 
 
-Data = Annotated[
-    Texts, Argument(metavar="DATA...", help="Event files or a database URL; - is standard input.")
-]
-ModelOrData = Annotated[
-    Texts, Argument(metavar="MODEL_OR_DATA...", help="A model file, or data to fit first.")
-]
+Data = Annotated[Texts, Argument(metavar="DATA", help="Event files or a database URL; - is standard input.")]
+ModelOrData = Annotated[Texts, Argument(metavar="MODEL_OR_DATA", help="A model file, or data to fit first.")]
 Threads = Annotated[
     int | None, _fitting("--threads N", "Cores to use. By default, all.", min=1, callback=_bind_threads)
 ]

@@ -100,7 +100,9 @@ def print_data(text: str) -> None:
     if sys.stdout.isatty():
         print(printable_lines(text), end="", flush=True)
     else:
-        sys.stdout.buffer.write(text.encode())
+        unwritten = memoryview(text.encode())
+        while unwritten:  # under PYTHONUNBUFFERED, a write that meets a full disk stops short in silence
+            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
         sys.stdout.buffer.flush()
 
 

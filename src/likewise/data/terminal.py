@@ -6,7 +6,8 @@ from rich.cells import cell_len
 
 # Control characters (escape, bell, line ends), and the marks that reverse the direction of a line.
 _ACTED_ON = [*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
-_SPELT_OUT = {code: chr(code).encode("unicode_escape").decode() for code in _ACTED_ON}
+# Those that JSON leaves as they are get its spelling, so that JSON on a terminal is still JSON.
+_SPELT_OUT = {code: repr(chr(code))[1:-1] if code < 0x20 else f"\\u{code:04x}" for code in _ACTED_ON}
 
 
 def printable(value: object) -> str:

@@ -12,7 +12,7 @@ from likewise.errors import LikewiseError
 from likewise.storage.atomic import replacing
 
 FORMATS = ("csv", "json", "jsonl", "parquet", "xlsx")
-ID_COLUMNS = ("user", "item", "similar", "basket", "id")
+ID_COLUMNS = ("user", "item", "to", "basket", "id")
 
 _SHEET_ROWS, _CELL_LENGTH = 1_048_575, 32_767  # Excel's own limits
 _FORMULA_START = r"^([\t\r]|\s*[=+\-@])"
