@@ -127,3 +127,10 @@ def test_look_ups_after_many_updates_match_those_of_a_fresh_catalogue():
         live = live.updated(positions, pl.DataFrame(given))
         assert live.take(positions).titles.to_list() == given["name"]
         assert look_up(live) == look_up(Catalogue(live.table, live.roles, len(live)))
+
+
+def test_a_new_column_that_starts_with_1_can_go_on_to_2():
+    catalogue = Catalogue.empty(0)
+    for beds in (1, 2):
+        catalogue = catalogue.updated(np.array([beds - 1]), pl.DataFrame({"beds": [beds]}))
+    assert catalogue.table["beds"].to_list() == [1, 2]

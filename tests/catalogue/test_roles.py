@@ -259,3 +259,8 @@ def test_yelp_businesses_as_published(shared):
     used = {term.split("=")[0] for terms in terms_of(catalogue) for term in terms}
     assert {"Sushi Bars", "OutdoorSeating", "RestaurantsPriceRange2", "city"} <= used
     assert not used & {"stars", "review_count", "is_open", "address", "postal_code", "hours.Monday"}
+
+
+def test_a_run_of_numbered_fractions_is_a_vector():
+    run = {f"f{n}": [-0.5, n] for n in range(8)} | {f"week{n}": [3, n] for n in range(8)}
+    assert list(catalogue_of(**run).roles.values()) == ["vector"] * 8 + ["number"] * 8

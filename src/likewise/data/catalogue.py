@@ -12,9 +12,16 @@ import polars as pl
 from likewise.data.ids import Ids
 from likewise.data.items import cells
 from likewise.data.items.column_index import ColumnIndex, Lookups, column_named
-from likewise.data.items.guessing import choose_title
 from likewise.data.items.roles import ROLES
-from likewise.data.items.tables import Column, assign_roles, columns_of, gathered, guessed, joined, notes_on
+from likewise.data.items.tables import (
+    Column,
+    assign_roles,
+    columns_of,
+    gathered,
+    joined,
+    notes_on,
+    with_new_columns,
+)
 from likewise.data.items.titles import TitleIndex, best_first, meant
 from likewise.kernels.jit import Array, Floats, Ints
 from likewise.storage.parts import stored
@@ -140,17 +147,9 @@ class Catalogue:
         """
         changed, owners = np.unique(np.asarray(positions, np.int32), return_inverse=True)
         size = max(self.size, int(changed.max(initial=-1)) + 1)
-        roles, columns = dict(self.roles), {column.name: column for column in self.table}
+        columns = {column.name: column for column in self.table}
         given = self._given(table, owners.astype(np.int32))
-        for name, column in given.items():
-            if name not in roles:
-                role = guessed(column)
-                roles[name] = (
-                    "number" if role in ("latitude", "longitude") and role in roles.values() else role
-                )
-        fresh = [column.cells for name, column in given.items() if name not in self.roles]
-        if self.titles is None and (title := choose_title(fresh, roles)):
-            roles[title] = "title"
+        roles = with_new_columns(self.roles, given)
         for name, column in given.items():
             if roles[name] != "ignore":
                 columns[name] = _changed(columns.get(name), column, roles[name], changed, size)

@@ -1,7 +1,8 @@
 """What each item column is for, told from its name and its values."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from likewise.data.items.roles import misfit
 from likewise.data.items.words import NOT_WORDS, UNSPACED, name_words
 
 _SAMPLE = 2000
+_SHORTEST_RUN = 8
 _FEW = 20  # rows; with no more than these, how often values repeat says nothing
 
 
@@ -69,7 +71,7 @@ def guess_role(column: pl.Series, decimal: str | None = None) -> str:
     """The role of a column taken alone. The title is chosen among columns, by `choose_title`."""
     name, present = plain_name(column.name), column.drop_nulls()
     sample = present.gather_every(len(present) // _SAMPLE + 1)
-    if _PERSON(name) or (_names_a_label(name) and not _says_yes_or_no(sample)):
+    if _PERSON(name) or (_names_a_label(name) and not says_yes_or_no(sample)):
         return "label"
     if column.dtype.is_temporal():
         return "date" if column.dtype in (pl.Date, pl.Datetime) else "label"
@@ -77,43 +79,48 @@ def guess_role(column: pl.Series, decimal: str | None = None) -> str:
         return _role_of_lists(sample, name)
     if _TITLE(name):
         return "text"
-    for role in _typed_roles(sample, name, decimal):
+    distinct = sample.unique(maintain_order=True)
+    for role in _typed_roles(distinct, len(sample), name, decimal):
         # The sample only proposes: one late "ask us" keeps a column as text.
-        if misfit(sample, role, decimal) is None and (
-            len(present) < _SAMPLE or misfit(present, role, decimal) is None
+        if misfit(distinct, role, decimal) is None and (
+            len(sample) == len(present) or _fits(present, distinct, role, decimal)
         ):
             return role
     return _role_of_text(cells.as_values(sample).drop_nulls(), name)
 
 
-def _typed_roles(sample: pl.Series, name: str, decimal: str | None) -> list[str]:
+def _fits(column: pl.Series, sampled: pl.Series, role: str, decimal: str | None) -> bool:
+    return misfit(column.unique() if len(sampled) < _SAMPLE / 4 else column, role, decimal) is None
+
+
+def _typed_roles(distinct: pl.Series, n_rows: int, name: str, decimal: str | None) -> Iterator[str]:
     """The roles other than text that are worth a try, likeliest first."""
-    values = cells.as_tokens(sample).drop_nulls()
+    values = cells.as_tokens(distinct).drop_nulls()
     if values.is_empty():
-        return []
-    roles = [role for role, named in (("latitude", _LATITUDE), ("longitude", _LONGITUDE)) if named(name)]
+        return
+    yield from (role for role, named in (("latitude", _LATITUDE), ("longitude", _LONGITUDE)) if named(name))
     has_digits = values.str.contains(r"\d")
     counted = (_LEVEL(name) or _SUMMARY(name) or "stock" in name) and has_digits.any()
-    if not counted and _is_yes_no(set(values.unique().head(len(cells.YES + cells.NO) + 1))):
-        roles.append("status" if _STATUS(name) or _SUMMARY(name) or _STATE(name) else "yes/no")
+    if not counted and _is_yes_no(set(values)):
+        yield "status" if _STATUS(name) or _SUMMARY(name) or _STATE(name) else "yes/no"
     if not has_digits.all() or _TAGS(name) or _names_a_label(name):
-        return roles
+        return
     several = (
         values.str.contains(r"^[\[(]|[\s,;|].*[\s,;|]").all() and values.str.contains(r"\.\d.*\.\d").any()
     )
     if several or _VECTOR(name):
-        roles.append("vector")
+        yield "vector"
     if not values.str.contains(r"^0\d|^\d{16}").any():  # those are codes, and would not survive as numbers
-        roles.append("level" if _is_level(cells.as_numbers(sample, decimal), name) else "number")
-    return [*roles, "date"]
+        yield "level" if _is_level(cells.as_numbers(distinct, decimal), n_rows, name) else "number"
+    yield "date"
 
 
 def _names_a_label(name: str) -> bool:
     return _LABEL(name) and not (_STYLE_CODE(name) or _VECTOR(name))
 
 
-def _says_yes_or_no(sample: pl.Series) -> bool:
-    """`has_website` and `hash_browns` are no labels, whatever their names suggest."""
+def says_yes_or_no(sample: pl.Series) -> bool:
+    """In so many words, whatever the column's name (`has_website`, `hash_browns`) suggests."""
     return not sample.is_empty() and cells.as_tokens(sample).is_in(["yes", "no", "true", "false"]).all()
 
 
@@ -122,12 +129,11 @@ def _is_yes_no(values: set[str]) -> bool:
     return values <= {*cells.YES, *cells.NO} and values not in ({"f"}, {"n"}, {"x", "f"}, {"x", "y"})
 
 
-def _is_level(numbers: pl.Series, name: str) -> bool:
+def _is_level(numbers: pl.Series, n_rows: int, name: str) -> bool:
     """Numbers of unknown meaning may sum up the ratings, so only a few kinds count as content."""
     if _SUMMARY(name) or _STATUS(name) or _TIME(name):
         return False
-    steps = numbers.drop_nulls().unique()
-    return _LEVEL(name) or (len(numbers) > _FEW and len(steps) <= 10 and set(steps) <= set(range(11)))
+    return _LEVEL(name) or (n_rows > _FEW and set(numbers.drop_nulls()) <= set(range(11)))
 
 
 def _role_of_lists(sample: pl.Series, name: str) -> str:
@@ -182,6 +188,17 @@ def _are_codes(values: pl.Series, name: str) -> bool:
         return True
     one_off = len(values) > _FEW and values.n_unique() > 0.9 * len(values)
     return one_off and _share(values.str.contains(r"^\S*\d\S*$")) > 0.8
+
+
+def vector_parts(numbers: list[pl.Series]) -> list[str]:
+    """A long run of numbered columns (`f0`, `f1`...) that hold signed or small fractions is one vector."""
+    runs = defaultdict(list)
+    for column in numbers:
+        if column.name[-1:].isdigit() and not _SUMMARY(plain_name(column.name)):
+            values = cells.as_numbers(column.head(_SAMPLE))
+            if ((values < 1) & (values != values.round())).any():
+                runs[column.name.rstrip("0123456789")].append(column.name)
+    return [name for run in runs.values() if len(run) >= _SHORTEST_RUN for name in run]
 
 
 def choose_title(columns: list[pl.Series], roles: dict[str, str]) -> str | None:

@@ -2,6 +2,7 @@
 
 import ast
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -65,21 +66,20 @@ def _written_out(column: pl.Series) -> list[pl.Series] | None:
     if not holds_object.any():
         return None
     cells = column.filter(holds_object).unique(maintain_order=True)
-    parsed = [_parsed(cell) for cell in cells]
-    if None in parsed:
-        return None
-    found = [list(_paths(value, column.name)) for value in parsed]
-    names = dict.fromkeys(name for paths in found for name, _ in paths)
-    _refuse_too_many(len(names))
-    values: dict[str, list[list[str]]] = {name: [[] for _ in found] for name in names}
-    for row, paths in enumerate(found):
-        for name, value in paths:
-            values[name][row].append(value)
-    rows = column.replace_strict(cells, pl.int_range(len(cells), eager=True), default=None)
-    parts = [_plain_if_single(pl.Series(name, lists, pl.List(pl.String))) for name, lists in values.items()]
+    found: defaultdict[str, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
+    for place, cell in enumerate(cells):
+        if (parsed := _parsed(cell)) is None:
+            return None
+        for name, value in _paths(parsed, column.name):
+            places, values = found[name]
+            places.append(place)
+            values.append(value)
+        _refuse_too_many(len(found))
+    rows = column.cast(pl.Enum(cells), strict=False).to_physical().cast(pl.Int64).to_frame("place")
+    parts = [_by_row(rows, *found[name]).alias(name) for name in found]
     rest = column.set(holds_object.fill_null(False), None)
     has_rest = (~rest.is_in(["", "None", "null", "[]"])).any()
-    return [part.gather(rows) for part in parts] + ([rest] if has_rest else [])
+    return parts + ([rest] if has_rest else [])
 
 
 def _parsed(cell: str) -> Any:
@@ -102,8 +102,12 @@ def _paths(value: Any, name: str, depth: int = 0) -> Iterator[tuple[str, str]]:
         yield name, str(value)
 
 
-def _plain_if_single(lists: pl.Series) -> pl.Series:
-    return lists if (lists.list.len() > 1).any() else lists.list.first()
+def _by_row(rows: pl.DataFrame, places: list[int], values: list[str]) -> pl.Series:
+    """Each row's value, or its list of values if any object has several."""
+    table = pl.DataFrame({"place": places, "value": values})
+    if not table["place"].is_unique().all():
+        table = table.group_by("place").agg("value")
+    return rows.join(table, on="place", how="left", maintain_order="left")["value"]
 
 
 def _refuse_too_many(count: int) -> None:

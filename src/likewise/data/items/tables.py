@@ -14,6 +14,8 @@ from likewise.data.items.guessing import (
     is_about_events,
     is_label_by_name,
     is_tags_by_name,
+    says_yes_or_no,
+    vector_parts,
 )
 from likewise.data.items.nesting import flattened, free_name
 from likewise.data.items.roles import ROLES, misfit, read_as
@@ -81,6 +83,20 @@ def assign_roles(columns: dict[str, Column], asked: Mapping[str, str], decimal: 
     for role in ("latitude", "longitude"):
         holders = sorted((name for name in roles if roles[name] == role), key=lambda name: name not in given)
         roles |= dict.fromkeys(holders[1:], "number")
+    numbers = [columns[name].cells for name in free if roles[name] == "number"]
+    return roles | dict.fromkeys(vector_parts(numbers), "vector")
+
+
+def with_new_columns(fitted: dict[str, str], columns: dict[str, Column]) -> dict[str, str]:
+    """The fitted roles, and a guess for each column that is new, often from a single row."""
+    roles, new = dict(fitted), [name for name in columns if name not in fitted]
+    for name in new:
+        role, values = guessed(columns[name]), columns[name].cells
+        if role in ("yes/no", "status") and not says_yes_or_no(values):  # a first 1 may be followed by a 2
+            role = "number" if misfit(values, "number") is None else "category"
+        roles[name] = "number" if role in _ONE_OF_A_KIND and role in roles.values() else role
+    if "title" not in roles.values() and (title := choose_title([columns[n].cells for n in new], roles)):
+        roles[title] = "title"
     return roles
 
 

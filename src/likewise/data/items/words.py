@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from likewise.data.items.filler import CHATTER, FILLER
+from likewise.data.items.filler import ADVERB, CHATTER, FILLER
 from likewise.kernels.jit import Array
 from likewise.kernels.rows import Rows
 from likewise.workers.threads import Workers
@@ -72,8 +72,10 @@ def words_of(query: str) -> tuple[str, ...]:
     """The words of a query, with and without the hyphens that the items' texts may have between them."""
     text = query.encode(errors="replace").decode()
     words = split_words(pl.Series([text, text.replace("-", " ")]))["word"].to_list()
-    pairs = map("-".join, pairwise(re.findall(r"\w+", text.lower())))
-    return tuple(dict.fromkeys([*words, *pairs]))
+    typed = re.findall(r"\w+", text.lower())
+    return tuple(
+        dict.fromkeys([*words, *("-".join(run) for run in [*pairwise(typed), typed] if len(run) > 1)])
+    )
 
 
 def ones_at(rows: Array, columns: Array, shape: tuple[int, int]) -> Any:
@@ -102,7 +104,7 @@ _RUNS = pl.first().str.to_lowercase().str.replace_all("’", "'", literal=True).
 _PLAIN = pl.col("word").str.strip_suffix("'s")
 _TELLING = ~_PLAIN.is_in(FILLER) & (_PLAIN.str.len_chars() <= _LONGEST)
 # In a title, "12" and "C" tell products apart; in a review they are chatter, or someone's id.
-_TELLING_IN_REVIEWS = _TELLING & ~_PLAIN.is_in(CHATTER) & ~_PLAIN.str.contains(r"[0-9]|^[a-z]$")
+_TELLING_IN_REVIEWS = _TELLING & ~_PLAIN.is_in(CHATTER) & ~_PLAIN.str.contains(rf"[0-9]|^[a-z]$|{ADVERB}")
 
 
 def split_words(texts: pl.Series, *, reviews: bool = False) -> pl.DataFrame:
