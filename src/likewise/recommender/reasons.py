@@ -29,7 +29,7 @@ class Narrator:
     def explain(self, scorer: Scorer, query: Queries, items: Ints) -> list[Explanation]:
         context, explanations = self.fitted.context, []
         for item, parts in zip(items.tolist(), scorer.contributions(query, items, context), strict=True):
-            reasons = self._reasons([part for part in parts if part.amount], scorer, query, item)
+            reasons = self._reasons(_merged(parts), scorer, query, item)
             if sum(part.amount for part in parts) <= scorer.floor or not reasons:
                 reasons += self._fallback(query, item)
             explanations.append(Explanation(reasons))
@@ -125,3 +125,16 @@ class Narrator:
             if name is not None:
                 names.setdefault(str(name).casefold(), str(name))  # a tag and a word may differ only in case
         return ", ".join(list(names.values())[:_MOST_TERMS])
+
+
+def _merged(parts: list[Contribution]) -> list[Contribution]:
+    """One for each item of the history, however many of a blend's parts lean on it."""
+    merged: dict[object, Contribution] = {}
+    for part in parts:
+        key = part.source if part.kind in ("item", "content") else part[1:]
+        if (other := merged.get(key)) is not None:
+            part = (other if abs(other.amount) > abs(part.amount) else part)._replace(
+                amount=other.amount + part.amount
+            )
+        merged[key] = part
+    return [part for part in merged.values() if part.amount]

@@ -8,24 +8,22 @@ import polars as pl
 
 from likewise.data.ids import Id, labels_of
 from likewise.data.live_events import parse_events, read_items
-from likewise.data.scale import Scale
-from likewise.data.schema import EventSchema
 from likewise.errors import ModelFileError, QueryError
 from likewise.kernels.jit import Doubles
 from likewise.kernels.select import Top
 from likewise.models.base import Model, Scorer
-from likewise.models.content_based import ContentScorer, taste_weights
+from likewise.models.content_based import ContentScorer
 from likewise.models.context import Queries
 from likewise.models.registry import as_model
-from likewise.recommender import describing
 from likewise.recommender.asking import Question, Visitor, known_positions, positions_of, question
 from likewise.recommender.chain import SOURCES, Chain
 from likewise.recommender.fitted import Fitted, Snapshot
 from likewise.recommender.live import Live
+from likewise.recommender.lookups import Lookups
 from likewise.recommender.overlap import Overlap
 from likewise.recommender.predicting import predicted
 from likewise.recommender.reasons import Narrator
-from likewise.recommender.results import Explanation, Neighbour, Neighbours, Recommendation, Recommendations
+from likewise.recommender.results import Explanation, Neighbour, Neighbours, Recommendations
 from likewise.recommender.selection import Filters, Selection, several, whole_number
 from likewise.recommender.tables import Batch
 from likewise.recommender.training import Corpus, train
@@ -42,7 +40,7 @@ def load(path: model_file.FilePath, *, threads: int | None = None) -> "Recommend
     return Recommender(snapshot, Workers.of(threads))
 
 
-class Recommender:
+class Recommender(Lookups):
     """Made by `fit` or `load`. Safe to call from many threads, also while it is being changed."""
 
     def __init__(self, snapshot: Snapshot, workers: Workers) -> None:
@@ -122,14 +120,6 @@ class Recommender:
         users = self._live.users.labels(nearest.indices.tolist())
         return Neighbours(list(map(Neighbour, users, nearest.data.tolist())))
 
-    def search(self, text: str, n: int = 10) -> Recommendations:
-        """Items by title, best match first."""
-        fitted, n = self._live.fitted, whole_number("n", n)
-        found = fitted.catalogue.search(text, n + len(fitted.removed))
-        positions = found[~np.isin(found, fitted.removed)][:n].tolist()
-        scores = [1 / rank for rank in range(1, len(positions) + 1)]
-        return Recommendations(self._records(fitted, positions, scores, ["content"] * len(positions)))
-
     # Numbers and reasons
 
     def score(self, user: Id | None, items: Iterable[Id], **visitor: Unpack[Visitor]) -> Doubles:
@@ -172,20 +162,6 @@ class Recommender:
         return Narrator(fitted, self._live.items).explain_similar(
             self._judge(fitted), overlap, positions[0], positions[1:]
         )
-
-    def keywords(self, item: Id, *, n: int | None = 20) -> dict[str, float]:
-        """An item's heaviest terms."""
-        fitted = self._live.fitted
-        position = int(known_positions(self._live, fitted, [item])[0])
-        return describing.weighted_terms(fitted, fitted.context.content.keywords(position), n)
-
-    def taste(
-        self, user: Id | None = None, *, n: int | None = None, **visitor: Unpack[Visitor]
-    ) -> dict[str, float]:
-        """The mean of the liked items' terms minus that of the disliked ones'."""
-        asked = question(self._live, user, **visitor)
-        profile = asked.fitted.context.content.sums(taste_weights(asked.query.histories))
-        return describing.weighted_terms(asked.fitted, profile.terms, n)
 
     # Changes
 
@@ -231,67 +207,6 @@ class Recommender:
         """Write one self-contained file, live changes included. A failed save leaves the old file whole."""
         model_file.save(self._live.snapshot(), path)
 
-    # What it holds
-
-    @property
-    def model(self) -> Model:
-        return self._live.fitted.model
-
-    @property
-    def scale(self) -> Scale:
-        return self._live.fitted.context.scale
-
-    @property
-    def schema(self) -> EventSchema:
-        return self._live.fitted.schema
-
-    @property
-    def metadata(self) -> dict[str, Any]:
-        """Your own JSON values, which are saved with the model and kept through `refit`."""
-        return self._live.metadata
-
-    @property
-    def users(self) -> pl.Series:
-        return self._live.users.ids().labels.drop_nulls().alias("user")
-
-    @property
-    def items(self) -> pl.Series:
-        listed = self._live.fitted.listed()
-        return self._live.items.ids().labels.gather(listed).alias("item")
-
-    def has_user(self, user: Id) -> bool:
-        return self._live.users.find(user) >= 0
-
-    def has_item(self, item: Id) -> bool:
-        position = self._live.items.find(item)
-        return position >= 0 and position not in self._live.fitted.removed
-
-    def item(self, item: Id) -> dict[str, Any]:
-        """An item's id, title and columns."""
-        fitted = self._live.fitted
-        (position,) = known_positions(self._live, fitted, [item]).tolist()
-        known = {"item": self._live.items.labels([position])[0], "title": fitted.title(position)}
-        return known | fitted.whole_catalogue.details(position) | known
-
-    def titles(self, items: Iterable[Id]) -> pl.Series:
-        fitted = self._live.fitted
-        positions, titles = (
-            pl.Series(positions_of(self._live, fitted, several(items))),
-            fitted.whole_catalogue.titles,
-        )
-        if titles is None:
-            return pl.Series("title", dtype=pl.String).clear(len(positions))
-        return titles.gather(positions.set(positions < 0, None)).alias("title")
-
-    def history(self, user: Id) -> pl.DataFrame:
-        """What a user has met, latest first: `item, title, rating, weight, time, opinion`."""
-        fitted, query = self._live.query(user)
-        return describing.history_table(self._live, fitted, query.histories)
-
-    def facets(self) -> list[dict[str, Any]]:
-        """The item columns worth filtering on, with their commonest values or their range."""
-        return self._live.fitted.catalogue.facets()
-
     def warm(self) -> None:
         """Run each kernel that answers need, so that no caller waits for one to load or compile."""
         fitted = self._live.fitted
@@ -302,25 +217,12 @@ class Recommender:
             self.similar_items(item)
             self.taste(liked=[item])
 
-    def __repr__(self) -> str:
-        return describing.summary(self._live)
-
     def _answer(self, asked: Question, n: int, filters: Filters) -> Recommendations:
         selection = Selection.of(asked.fitted, self._live.items, n, filters)
         lists = selection.lists(asked.chain, asked.query, selection.hidden(asked.query))
         items, scores = Top(lists.keys).first_row()
         sources = [SOURCES[source] for source in lists.sources[0].tolist()]
         return Recommendations(self._records(asked.fitted, items, scores, sources), asked.skipped)
-
-    def _records(
-        self, fitted: Fitted, items: list[int], scores: list[float], sources: list[Any]
-    ) -> list[Recommendation]:
-        return list(
-            map(
-                Recommendation._make,
-                zip(self._live.items.labels(items), scores, fitted.titles(items), sources, strict=False),
-            )
-        )
 
     def _batch(self, users: Iterable[Id] | None, n: int, filters: Filters) -> Batch:
         given = None if users is None else several(users)

@@ -109,7 +109,7 @@ def train(
         context = Context(
             len(corpus.items),
             interactions.scale,
-            model.index_content(count_terms(corpus.catalogue, corpus.reviews)),
+            model.index_content(count_terms(corpus.catalogue, corpus.reviews, workers=workers)),
             Baseline.fit(interactions),
             corpus.catalogue.coordinates,
             available,
@@ -152,7 +152,7 @@ def _narrowed(whole: Training, corpus: Corpus, model: Model, fewer: Interactions
     if corpus.reviews.height:
         pairs = pl.DataFrame({"user": fewer.seen.owners(), "item": fewer.seen.indices})
         reviews = corpus.reviews.join(pairs, on=["user", "item"], how="semi", maintain_order="left")
-        counted = count_terms(corpus.catalogue, reviews, whole.context.content.content)
+        counted = count_terms(corpus.catalogue, reviews, whole.context.content.content, workers=whole.workers)
         context = replace(context, content=model.index_content(counted))
     return replace(whole, interactions=fewer, context=context)
 
