@@ -39,6 +39,10 @@ def rec(guide_file):
 def test_lists_are_the_librarys(reader, rec, query, keywords):
     expected = rec.recommend("d001", **keywords).to_dicts()
     assert reader.get(f"{LIST}?{query}").json() == expected
+    by_the_full_route = reader.get(
+        f"/v1/users/no/body/recommendations?{query}"
+    )  # a bare slash skips the short cut
+    assert by_the_full_route.json() == rec.recommend("no/body", **keywords).to_dicts()
     assert reader.post("/v1/recommendations", json={"user": "d001", **keywords}).json() == expected
     assert (
         reader.get(f"/v1/items/p01/similar?{query}").json() == rec.similar_items("p01", **keywords).to_dicts()
@@ -99,6 +103,9 @@ def test_reasons_name_no_other_user(serving, shop, orders):
         ("POST /v1/events", '[{"user": true, "item": "p01"}]', 422, "user"),
         ("PUT /v1/items/new", '{"price": "dear"}', 422, "price"),
         ("PUT /v1/items/new", '{"item": "other"}', 422, "item"),
+        ("POST /v1/items", '[{"item": "a", "price": 1}, {"item": "b", "price": "dear"}]', 422, "price"),
+        ("POST /v1/items", '[{"item": "a"}, {"item": "a"}]', 422, "item"),
+        ("POST /v1/items", '[{"item": "a", "name": "\\ud800"}]', 422, "body.0"),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(reader, request_line, body, status, named):
@@ -108,8 +115,8 @@ def test_bad_input_is_named_and_changes_nothing(reader, request_line, body, stat
 
 
 def test_batches_and_bodies_have_limits(reader):
-    events = [{"user": "u", "item": "p01"}] * (schemas.MOST_EVENTS + 1)
-    assert f"at most {schemas.MOST_EVENTS}" in reader.post("/v1/events", json=events).json()["detail"]
+    events = [{"user": "u", "item": "p01"}] * (schemas.MOST_CHANGES + 1)
+    assert f"at most {schemas.MOST_CHANGES}" in reader.post("/v1/events", json=events).json()["detail"]
     padded = json.dumps(events[:1]).encode() + b" " * schemas.MOST_BODY_BYTES
     assert reader.post("/v1/events", content=padded).status_code == 413
     assert reader.post("/v1/events", content=iter([padded])).status_code == 413  # of no declared length
@@ -147,6 +154,21 @@ def test_items_are_added_changed_and_removed_for_good(serving, guide):
         assert [record["title"] for record in api.get(f"{LIST}?tags=Fondue").json()] == ["Pine Needle"]
         assert api.get(LIST).json() == before
         assert best not in api.items(LIST, n=100)
+
+
+def test_many_items_are_set_at_once(api):
+    rows = [
+        {"item": "p01", "price": 5},
+        {"item": "new", "name": "Fir", "price": 6.5},
+        {"item": "p02", "price": "7"},
+    ]
+    api.post("/v1/items", json=rows).raise_for_status()
+    found = [api.get(f"/v1/items/{row['item']}").json() for row in rows]
+    assert [(one["title"], one["details"]["price"]) for one in found] == [
+        ("Maki Riot", 5),
+        ("Fir", 6.5),
+        ("Smoke and Salt", 7),
+    ]
 
 
 def test_any_id_works_in_a_path(api):

@@ -5,18 +5,23 @@ from time import perf_counter
 from urllib.parse import unquote
 
 from fastapi import FastAPI
+from pydantic import ValidationError
 from starlette.types import Message, Receive, Scope, Send
 
-from likewise.server import metrics
+from likewise.errors import LikewiseError
+from likewise.server import lists, metrics
 from likewise.server.guard import refusal
 from likewise.server.live import Live
 from likewise.server.routing import as_json
-from likewise.server.schemas import LONGEST_NAME, MOST_RESULTS
+from likewise.server.schemas import LONGEST_NAME
 
 _HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
 _JSON_HEADERS = [*_HEADERS, (b"content-type", b"application/json")]
-_PLAIN_PATH = re.compile(rf"/v1/users/([^/]{{1,{LONGEST_NAME}}})/recommendations")
-_PLAIN_QUERY = re.compile(rb"(?:n=([0-9]{1,4}))?")
+_LIST_PATH = re.compile(rf"/v1/(users|items)/([^/]{{1,{LONGEST_NAME}}})/(\w+)")
+_LISTS = {
+    ("users", "recommendations"): ("user_recommendations", lists.for_user),
+    ("items", "similar"): ("similar_items", lists.like_item),
+}
 
 
 class Gateway:
@@ -32,11 +37,12 @@ class Gateway:
         started = perf_counter()
         scope["path"] = scope["raw_path"].decode(errors="replace")  # ids are decoded after routing
         refused = refusal(scope, self._key)
-        if refused is None and (body := self._plain_list(scope)) is not None:
+        if refused is None and (answer := self._short_cut(scope)):
+            route, body = answer
             headers = [*_JSON_HEADERS, (b"content-length", b"%d" % len(body))]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
             await send({"type": "http.response.body", "body": body})
-            metrics.timer("user_recommendations", 200).observe(perf_counter() - started)
+            metrics.timer(route, 200).observe(perf_counter() - started)
             return
         status = 500
 
@@ -53,11 +59,16 @@ class Gateway:
             route = getattr(scope.get("route"), "name", "none")
             metrics.timer(route, status).observe(perf_counter() - started)
 
-    def _plain_list(self, scope: Scope) -> bytes | None:
-        """The commonest request, a user's list with no option but `n`, takes less time than FastAPI needs
-        to route it. This gives what its route would."""
-        path = scope["method"] == "GET" and _PLAIN_PATH.fullmatch(scope["path"])
-        query = path and _PLAIN_QUERY.fullmatch(scope["query_string"])
-        if not path or not query or (n := int(query[1] or 10)) > MOST_RESULTS:
+    def _short_cut(self, scope: Scope) -> tuple[str, bytes] | None:
+        """A list takes far less time to make than FastAPI takes to read its URL, so the two GET lists are
+        answered here. Whatever is amiss goes on to FastAPI, which words the error."""
+        path = scope["method"] == "GET" and _LIST_PATH.fullmatch(scope["path"])
+        if not path or (path[1], path[3]) not in _LISTS:
             return None
-        return as_json(self._live.rec.recommend(unquote(path[1]), n=n).to_dicts())
+        route, make = _LISTS[path[1], path[3]]
+        try:
+            return route, as_json(
+                make(self._live.rec, unquote(path[2]), lists.asked_in(scope["query_string"]))
+            )
+        except (ValidationError, LikewiseError):
+            return None

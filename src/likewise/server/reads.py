@@ -1,21 +1,18 @@
 """The routes that answer questions.
 
-They are coroutines that never wait: an answer takes less time than handing it to a thread would.
+Most are coroutines that never wait, since an answer takes less time than handing it to a thread would. Those
+that may first have to index the whole catalogue are plain functions, which FastAPI runs on threads.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
 
-from likewise.data.filter_text import parse_near, parse_where
-from likewise.data.ids import Id
-from likewise.errors import QueryError, UnknownIdError
-from likewise.recommender.recommender import Recommender
-from likewise.server import schemas
+from likewise.errors import UnknownIdError
+from likewise.server import lists, schemas
 from likewise.server.routing import PathId, live_of, reply
-from likewise.server.schemas import MOST_EXPLAINED, Count, ListOptions, Person, Question, Record
+from likewise.server.schemas import Count, ListOptions, Person, Question, Record
 
 router = APIRouter(prefix="/v1", tags=["Ask"])
 
@@ -28,9 +25,8 @@ async def user_recommendations(
     request: Request, user: PathId, options: Annotated[ListOptions, Query()]
 ) -> Response:
     """A user's list, best first. An unknown user gets popular items, with `source` saying so."""
-    rec = live_of(request).rec
-    found = rec.recommend(user, **_filters(options, request))
-    return reply(_records(rec, found, options, lambda items: rec.explain_many(user, items)))
+    asked = lists.Asked.of(options, request.query_params.multi_items())
+    return reply(lists.for_user(live_of(request).rec, user, asked))
 
 
 @router.post("/recommendations", response_model=list[Record])
@@ -42,7 +38,7 @@ async def recommendations(request: Request, question: Question) -> Response:
     found = rec.recommend(**asked)
     opinions = {name: asked[name] for name in ("liked", "disliked", "about") if name in asked}
     response = reply(
-        _records(rec, found, question, lambda items: rec.explain_many(question.user, items, **opinions))
+        lists.records(rec, found, question, lambda items: rec.explain_many(question.user, items, **opinions))
     )
     if found.skipped:
         named = ",".join(quote(str(item), safe="") for item in found.skipped)
@@ -53,13 +49,12 @@ async def recommendations(request: Request, question: Question) -> Response:
 @router.get("/items/{item:id}/similar", response_model=list[Record])
 async def similar_items(request: Request, item: PathId, options: Annotated[ListOptions, Query()]) -> Response:
     """The items most like this one."""
-    rec = live_of(request).rec
-    found = rec.similar_items(item, **_filters(options, request))
-    return reply(_records(rec, found, options, lambda items: rec.explain_similar(item, items)))
+    asked = lists.Asked.of(options, request.query_params.multi_items())
+    return reply(lists.like_item(live_of(request).rec, item, asked))
 
 
 @router.get("/items", response_model=list[Record])
-async def search(
+def search(
     request: Request,
     q: Annotated[str, Query(max_length=schemas.LONGEST_NAME, description="Words of a title.")] = "",
     n: Count = 10,
@@ -72,9 +67,7 @@ async def search(
 async def item(request: Request, item: PathId) -> Response:
     """An item's columns and keywords."""
     rec = live_of(request).rec
-    details = rec.item(item)
-    names = {"item": details.pop("item"), "title": details.pop("title")}
-    return reply(names | {"details": details, "keywords": rec.keywords(item, n=_TERMS)})
+    return reply(lists.described(rec, item) | {"keywords": rec.keywords(item, n=_TERMS)})
 
 
 @router.get("/users/{user:id}", response_model=schemas.User)
@@ -95,7 +88,7 @@ async def taste(request: Request, person: Person) -> Response:
 
 
 @router.get("/overview", response_model=schemas.Overview)
-def overview(request: Request) -> Response:  # on a thread, since it reads every column
+def overview(request: Request) -> Response:
     """What is being served, and what can be filtered on."""
     rec = live_of(request).rec
     users = rec.users
@@ -109,40 +102,3 @@ def overview(request: Request) -> Response:  # on a thread, since it reads every
             "some_users": users.gather_every(max(1, len(users) // 5)).head(5).to_list(),
         }
     )
-
-
-def _filters(options: ListOptions, request: Request) -> dict[str, Any]:
-    columns = options.model_extra or {}
-    conditions = [f"{name}={value}" for name, value in request.query_params.multi_items() if name in columns]
-    return {
-        "n": options.n,
-        "offset": options.offset,
-        "where": parse_where(options.where + conditions) or None,
-        "near": parse_near(options.near) if options.near else None,
-        "among": options.among or None,
-        "exclude": options.exclude or None,
-        "repeat": options.repeat,
-        "diversity": options.diversity,
-        "one_per": options.one_per,
-    }
-
-
-def _records(
-    rec: Recommender,
-    found: Any,
-    options: ListOptions | Question,
-    explain: Callable[[list[Id]], Sequence[Any]],
-) -> list[dict[str, Any]]:
-    records: list[dict[str, Any]] = found.to_dicts()
-    if options.reasons:
-        if options.n > MOST_EXPLAINED:
-            raise QueryError(f"With reasons, n can be at most {MOST_EXPLAINED}. Page on with offset.")
-        for record, why in zip(records, explain([record["item"] for record in records]), strict=True):
-            record |= {"summary": why.summary, "reasons": why.to_dicts()}
-    if options.details:
-        for record in records:
-            columns = rec.item(record["item"])
-            record["details"] = {
-                name: value for name, value in columns.items() if name not in ("item", "title")
-            }
-    return records

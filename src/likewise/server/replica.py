@@ -82,19 +82,14 @@ class Replica:
 
 
 def _runs(changes: list[Change]) -> Iterator[list[Change]]:
-    """Neighbouring changes that do the same in one call as they do one by one."""
+    """Neighbouring changes of one kind. Two of one item stay apart, or `add_items` would gather them."""
     run: list[Change] = []
     items: set[str] = set()
     for change in changes:
         item = str(change.body.get("item"))
-        clashes = change.kind is Kind.ITEM and run and (item in items or _shape(change) != _shape(run[0]))
-        if run and (clashes or change.kind is not run[0].kind):
+        if run and (change.kind is not run[0].kind or (change.kind is Kind.ITEM and item in items)):
             yield run
             run, items = [], set()
         run.append(change)
         items.add(item)
     yield run
-
-
-def _shape(change: Change) -> dict[str, type]:
-    return {column: type(value) for column, value in change.body.items()}

@@ -1,12 +1,22 @@
 """The shapes and limits of requests and replies. The OpenAPI document is made from these."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, StrictBool, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    Strict,
+    StrictBool,
+    StringConstraints,
+    TypeAdapter,
+    model_validator,
+)
 from pydantic_core import to_json
 
 MOST_BODY_BYTES = 2 * 1024 * 1024
-MOST_EVENTS = 1_000
+MOST_CHANGES = 1_000
 MOST_RESULTS = 1_000
 MOST_EXPLAINED = 100
 MOST_OFFSET = 10_000
@@ -32,6 +42,21 @@ Ids = Annotated[list[Id], Field(max_length=MOST_IDS)]
 Count = Annotated[int, Field(ge=0, le=MOST_RESULTS, description="How many.")]
 Offset = Annotated[int, Field(ge=0, le=MOST_OFFSET, description="How many to pass over, for later pages.")]
 Diversity = Annotated[float, Field(ge=0, le=1, description="0 is best first; 1 is as varied as can be.")]
+
+_COLUMNS = TypeAdapter(Columns)
+
+
+class ItemRow(BaseModel):
+    """An item's id, and its columns."""
+
+    model_config = ConfigDict(extra="allow")
+
+    item: Id
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        _COLUMNS.validate_python(self.model_extra)
+        return self
 
 
 class Closed(BaseModel):
