@@ -12,7 +12,8 @@ import polars as pl
 import pytest
 
 import likewise as lw
-from likewise.cli import COMMANDS, main
+from likewise.cli import main
+from likewise.cli.app import COMMANDS
 from likewise.cli.demo import FOLDER
 
 GUIDE = "ratings.csv --items places.csv"

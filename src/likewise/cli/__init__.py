@@ -1,77 +1,14 @@
 """The command line: parse, call the recommender, print. Nothing heavy is imported until a command runs."""
 
-import io
 import sys
-from collections.abc import Callable, Sequence
-from typing import Annotated
-
-import typer
-
-from likewise.cli import ask, demo, evaluate, fit, serve
-from likewise.cli.command import SectionedHelp, with_groups
-from likewise.cli.output import note
-from likewise.errors import LikewiseError
-
-COMMANDS: list[Callable[..., None]] = [
-    demo.demo,
-    fit.inspect,
-    fit.fit,
-    ask.recommend,
-    ask.similar,
-    ask.explain,
-    ask.predict,
-    evaluate.evaluate,
-    evaluate.tune,
-    serve.serve,
-    serve.export,
-]
+from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status: 2 for a user's mistake, 130 for Ctrl-C."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # a title that this terminal cannot show is no reason to stop
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        typer.main.get_command(_app(arguments[0])).main(arguments, prog_name="likewise")
-    except SystemExit as finished:
-        return int(finished.code or 0)
+        from likewise.cli.app import run
+
+        return run(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])
     except KeyboardInterrupt:
         return 130
-    except (LikewiseError, OSError) as error:
-        note(f"Error: {error}")
-    except MemoryError:
-        note("Error: out of memory. Read less with --keep or --keep-events, or try --model item-knn.")
-    return 2
-
-
-def _app(wanted: str) -> typer.Typer:
-    """Building all the commands' options takes a tenth of a second, so only the wanted one gets its own."""
-    app = typer.Typer(
-        callback=_likewise,
-        add_completion=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    )
-    for command in COMMANDS:
-        run = with_groups(command) if command.__name__ == wanted else lambda: None
-        app.command(command.__name__, cls=SectionedHelp, help=command.__doc__)(run)
-    return app
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"likewise {version('likewise')}")
-        raise typer.Exit
-
-
-def _likewise(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Ranked, explained, live recommendations from the file you already have. Start with `likewise demo`."""

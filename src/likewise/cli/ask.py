@@ -1,5 +1,6 @@
 """The commands that ask a recommender: `recommend`, `similar`, `explain` and `predict`."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from likewise.cli.opening import inputs_of, open_recommender
@@ -39,7 +40,7 @@ def recommend(
     keywords = with_ids(rec, keywords)
     if everyone:
         with working("Recommending", bars=output.output is not None):
-            output.stream(rec.recommend_batches(n=n, **keywords))
+            _show_all(rec, rec.recommend_batches(n=n, **keywords), output)
         return
     with working("Recommending"):
         if basket:
@@ -81,7 +82,7 @@ def similar(
             table = rec.similar_items(chosen, n=n, **with_ids(rec, keywords)).to_polars()
             table = _with_reasons(table, rec.explain_similar(chosen, table["item"].to_list()))
     if everything:
-        output.stream([table])
+        _show_all(rec, [table], output)
     else:
         _show_list(table, output, n)
 
@@ -96,8 +97,6 @@ def explain(
     reading: Reading,
 ) -> None:
     """Say why an item scores as it does for a user or a visitor."""
-    import polars as pl
-
     output.check(inputs_of(sources, reading))
     rec = open_recommender(sources, reading, fitting)
     _mention_strangers(rec, [person.user], "so this is about popularity alone")
@@ -106,8 +105,7 @@ def explain(
     if output.is_table:
         say(explanation)
     else:
-        schema = {"text": pl.String, "contribution": pl.Float64, "kind": pl.String, "item": rec.items.dtype}
-        output.show(pl.DataFrame(explanation.to_dicts(), schema))
+        output.show(explanation.to_polars())
 
 
 def predict(
@@ -172,6 +170,13 @@ def _mention_strangers(rec: "Recommender", users: list[Any], consequence: str) -
     for user in users:
         if user is not None and not rec.has_user(user):
             note(f"There is no user {user!r}, {consequence}.")
+
+
+def _show_all(rec: "Recommender", frames: Iterable["pl.DataFrame"], output: Output) -> None:
+    """Programs get ids alone, which is smaller and quicker; people get titles too."""
+    if output.format == "table" or (output.output and output.output.suffix.lower() == ".xlsx"):
+        frames = (frame.with_columns(title=rec.titles(frame["item"])) for frame in frames)
+    output.stream(frames)
 
 
 def _show_list(table: "pl.DataFrame", output: Output, n: int) -> None:

@@ -17,7 +17,7 @@ FOLDER = Path(__file__).parent.parent / "demo"
 
 _DINER = "d003"
 _NEWCOMER_LIKES, _NEWCOMER_DISLIKES = "p07", "p01"
-_NEW_PLACE = {
+_NEW_PLACE: dict[str, Any] = {
     "item": "p61",
     "name": "Pine Needle",
     "tags": "Sushi|Omakase",

@@ -119,7 +119,8 @@ def tune(
     keywords = measuring.keywords(inputs_of(sources, reading), output, filters) | fitting.keywords()
     dataset = read_dataset(sources, reading)
     with working("Tuning"):
-        tuned = tuning.tune(dataset, budget=budget, trials=trials, metric=metric, **keywords)
+        fixed = parsing.pairs(fitting.settings, "--set")
+        tuned = tuning.tune(dataset, budget=budget, trials=trials, fixed=fixed, metric=metric, **keywords)
     measuring.write_report(tuned.comparison)
     advice = f"Fit with: {_as_flags(tuned.model)}"
     if output.is_table:

@@ -15,7 +15,9 @@ from likewise.data.filter_text import parse_near, parse_numbers, parse_where
 if TYPE_CHECKING:
     from likewise.models.base import Model
 
-Text, Texts, Number = str | None, list[str] | None, float | None
+Text = str | None
+Texts = list[str] | None
+Number = float | None
 
 MODEL_NAMES = "hybrid, popular, item-knn, user-knn, content, ease or als"
 

@@ -23,7 +23,7 @@ def printable_lines(text: str) -> str:
 def cell(value: object) -> str:
     """A value as a table shows it."""
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.4g}"
+        return f"{value:.1e}" if 0 < abs(value) < 0.001 else f"{value:,.3f}"
     return "" if value is None else printable(value)
 
 
