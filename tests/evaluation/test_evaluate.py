@@ -143,6 +143,8 @@ def test_content_beats_popularity_on_every_split(guide, split):
     [
         ({"split": "randm"}, "Did you mean 'random'"),
         ({"k": 0}, "k="),
+        ({"k": 10**30}, "k="),
+        ({"seed": -1}, "seed="),
         ({"holdout": 20}, "between 0 and 1"),
         ({"models": [50]}, "takes a model"),
         ({"split": "random", "repeat": True}, "only by time"),

@@ -14,10 +14,11 @@ RATINGS = pl.read_csv(files("likewise") / "demo" / "ratings.csv").drop("review")
 
 def test_the_winner_is_the_best_trial_and_given_settings_stay():
     start = lw.ItemKNN(similarity="jaccard")
-    tuned = lw.tune(RATINGS, model=start, trials=6)
+    tuned = lw.tune(RATINGS, model=start, trials=6, fixed=["shrink"])
     best = tuned.trials.sort("ndcg", descending=True, maintain_order=True).row(0, named=True)
     assert tuned.trials.height == 6 and tuned.trials["k"][0] == start.k
     assert tuned.settings["k"] == best["k"] and tuned.settings["similarity"] == "jaccard"
+    assert tuned.trials.columns == ["k", "ndcg"] and tuned.model.shrink == start.shrink
     assert {"popular", "untuned"} <= set(tuned.comparison) and repr(tuned.model) in str(tuned)
 
 

@@ -1,6 +1,7 @@
 """`lw.evaluate`: several models on one split."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 from likewise.data.read import read
@@ -56,7 +57,9 @@ def set_exam(
     options: dict[str, Any],
 ) -> Exam:
     check_count("k", k)
-    check_count("max_users", max_users)
+    check_count("seed", fitting["seed"], least=0)
+    if max_users is not None:
+        check_count("max_users", max_users)
     filters = {name: options[name] for name in FILTERS if options.get(name) is not None}
     dataset = read(events, items, **{name: value for name, value in options.items() if name not in FILTERS})
     repeat = bool(filters.get("repeat"))
@@ -77,9 +80,9 @@ def compare(exam: Exam, models: dict[str, Model]) -> Comparison:
     return Comparison.of(exam, results)
 
 
-def check_count(name: str, count: int | None) -> None:
-    if count is not None and (not hasattr(count, "__index__") or count < 1):
-        raise SettingsError(f"{name}= must be a whole number from 1 up, not {count!r}.")
+def check_count(name: str, count: object, least: int = 1) -> None:
+    if not isinstance(count, Integral) or not least <= int(count) < 2**63:
+        raise SettingsError(f"{name}= must be a whole number from {least} up to 2**63, not {count!r}.")
 
 
 def _labelled(models: Models) -> dict[str, Model]:

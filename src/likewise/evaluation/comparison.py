@@ -80,6 +80,8 @@ class Comparison(Mapping[str, Result]):
         top, popular = (self[label].metrics["ndcg"].value for label in (best, BASELINE))
         if not top:
             return "No model found anything that was held out."
+        if top == self[others[-1]].metrics["ndcg"].value:
+            return "The models did equally well."
         verdict = f"The best lists came from {best}"
         if best != BASELINE and popular:
             verdict += f", with {top / popular:.2f} times the NDCG of recommending what is popular"
@@ -132,7 +134,8 @@ class Comparison(Mapping[str, Result]):
             }
 
         intervals = [
-            f"{_figure(row['ndcg_low'], '.4f')} to {_figure(row['ndcg_high'], '.4f')}" for row in rows
+            "-" if row["ndcg_low"] is None else f"{row['ndcg_low']:.4f} to {row['ndcg_high']:.4f}"
+            for row in rows
         ]
         accuracy = columns(dict.fromkeys(("recall", "precision", "map", "mrr", "hit_rate"), ".4f"))
         first = {"model": list(self), **columns({"ndcg": ".4f"}), "95% interval": intervals, **accuracy}
@@ -173,12 +176,14 @@ def _notes(exam: Exam) -> list[str]:
         f"{exam.k} were checked against {len(wanted):,} held-out likes. Users scored: {n_users:,}.",
     ]
     limits = {"available": exam.fitting["available"], **exam.filters}
+    if limits.pop("repeat", False):
+        notes.append("Coming back to a known item counted as a find.")
     if named := [
         f"{name} ({len(value):,} ids)"
         if name in ("among", "exclude") and not isinstance(value, str | int)
         else f"{name} {value}"
         for name, value in limits.items()
-        if value is not None and value is not False
+        if value is not None
     ]:
         notes.append(f"Filters: {'; '.join(named)}. They allow {exam.eligible.sum():,} items.")
     if unknown := int((wanted >= len(split.train.items)).sum()):

@@ -142,7 +142,7 @@ class Exam:
         n, items = min(self.k, len(self.eligible)), self.split.train.items
         lists = np.full((len(self.users), n), -1, np.int32)
         if self.split.told is not None:
-            for row, user in enumerate(self.users):
+            for row, user in enumerate(self.users.tolist()):
                 found = self._ask(rec, user)
                 lists[row, : len(found)] = found
                 report("Asking as visitors", row + 1, len(self.users))

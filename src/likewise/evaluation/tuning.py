@@ -1,7 +1,7 @@
 """`lw.tune`: search a model's settings on one hold-out, and check the winner on another."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,8 @@ from likewise.workers.threads import report
 
 if TYPE_CHECKING:
     from optuna import Trial
+
+Ranges = dict[str, Range | tuple[object, ...]]
 
 _SAMPLED_USERS = 10_000
 
@@ -52,6 +54,7 @@ def tune(
     model: Model | str = "item-knn",
     budget: float = 60.0,
     trials: int | None = None,
+    fixed: Collection[str] = (),
     metric: str = "ndcg",
     split: str | None = None,
     test: Any = None,
@@ -65,11 +68,12 @@ def tune(
 ) -> Tuning:
     """Search the model's own ranges for about `budget` seconds, or for `trials` trials if that comes first.
 
-    The first trial is the model as given, and settings that were given stay fixed. The other keywords are
-    those of `evaluate`.
+    The first trial is the model as given. Settings that differ from their defaults stay as they are, as do
+    those named in `fixed`. The other keywords are those of `evaluate`.
     """
     started, start = time.monotonic(), as_model(model)
-    _check(start, budget, trials, metric)
+    _check(budget, trials, metric)
+    ranges = _ranges(start, fixed)
     fitting = {"available": available, "threads": threads, "seed": seed}
     final = set_exam(events, items, split, test, k, holdout, max_users, fitting, options)
     repeat = bool(final.filters.get("repeat"))
@@ -77,35 +81,42 @@ def tune(
     practice = replace(final, split=inner, max_users=max_users or _SAMPLED_USERS)
     if metric in ERRORS and practice.ratings.is_empty():
         raise SettingsError(f'There are no held-out ratings to measure {metric} on. Use metric="ndcg".')
-    tried = _search(practice, start, metric, started + budget, trials)
+    tried = _search(practice, start, ranges, metric, started + budget, trials)
     best, _ = (min if metric in ERRORS else max)(tried, key=lambda trial: trial[1])
-    table = [{name: one.settings[name] for name in _open(start)} | {metric: score} for one, score in tried]
+    table = [{name: one.settings[name] for name in ranges} | {metric: score} for one, score in tried]
     contenders = {"untuned": start} | ({} if best == start else {"tuned": best})
     return Tuning(best, metric, pl.DataFrame(table, infer_schema_length=None), compare(final, contenders))
 
 
-def _check(model: Model, budget: float, trials: int | None, metric: str) -> None:
+def _check(budget: float, trials: int | None, metric: str) -> None:
     with needs_extra("tune"):
         import optuna  # noqa: F401
-    check_count("trials", trials)
+    if trials is not None:
+        check_count("trials", trials)
     if not isinstance(budget, int | float) or not 0 < budget < float("inf"):
         raise SettingsError(f"budget= is a number of seconds above 0, not {budget!r}.")
     if metric not in (known := RANKING + ERRORS):
         raise SettingsError(
             f"There is no metric {metric!r}.{did_you_mean(metric, known)} Use {', '.join(known)}."
         )
-    if not _open(model):
-        raise SettingsError(f'{model!r} has no setting left to tune. Choose another, such as model="als".')
 
 
-def _open(model: Model) -> dict[str, Range | tuple[object, ...]]:
-    """The ranges of the settings that the caller left at their defaults."""
+def _ranges(model: Model, fixed: Collection[str]) -> Ranges:
     defaults = type(model)().settings
-    return {name: space for name, space in model.search.items() if model.settings[name] == defaults[name]}
+    if unknown := sorted(set(fixed) - set(defaults)):
+        raise SettingsError(f"fixed= names {unknown[0]!r}, and {model!r} has only: {', '.join(defaults)}.")
+    ranges = {
+        name: space
+        for name, space in model.search.items()
+        if name not in fixed and model.settings[name] == defaults[name]
+    }
+    if not ranges:
+        raise SettingsError(f'{model!r} has no setting left to tune. Choose another, such as model="als".')
+    return ranges
 
 
 def _search(
-    exam: Exam, start: Model, metric: str, deadline: float, trials: int | None
+    exam: Exam, start: Model, ranges: Ranges, metric: str, deadline: float, trials: int | None
 ) -> list[tuple[Model, float]]:
     import optuna
 
@@ -126,7 +137,7 @@ def _search(
             trial = study.ask()
             try:
                 model = start.replace(
-                    **{name: _suggest(trial, name, space) for name, space in _open(start).items()}
+                    **{name: _suggest(trial, name, space) for name, space in ranges.items()}
                 )
             except SettingsError:
                 study.tell(trial, state=optuna.trial.TrialState.FAIL)
