@@ -106,7 +106,7 @@ def _by_place(role: str, free: list[pl.Series]) -> str | None:
         return None
     texts = free[0].head(1000).cast(pl.String)
     is_time = texts.str.contains(_LIKE_A_TIME).sum() * 2 > texts.count()
-    fits = {"rating": not is_time, "time": is_time or texts.str.contains(r"^\s*[\d.]*\s*$").all()}
+    fits = {"rating": not is_time, "time": is_time or texts.str.contains(r"^[\d.,\s]*$").all()}
     return free[0].name if fits.get(role, True) else None
 
 

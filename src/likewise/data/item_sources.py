@@ -10,11 +10,11 @@ from likewise.data import headers
 from likewise.data.columns import check_named, find_column, only_one
 from likewise.data.filters import rows_matching
 from likewise.data.ids import Ids, as_labels
-from likewise.data.numbering import code
+from likewise.data.numbering import tidy_labels
 from likewise.data.options import Options
 from likewise.data.sources import open_table
 from likewise.data.sources.records import stack
-from likewise.data.sources.table import LINE, Table
+from likewise.data.sources.table import LINE, Table, without_totals
 from likewise.data.wording import counted, listed
 from likewise.errors import DataError, QueryError
 
@@ -28,12 +28,16 @@ def read_item_table(
     """
     with open_table(source, replace(options, wide=None), of_items=True) as table:
         rows = stack(list(table.batches()), table.name)
+    if rows.width == 1:
+        return pl.DataFrame(schema={"item": pl.String}), None
+    id_column = _id_column(table, rows.drop(LINE).columns, options, lenient, live)
+    if (
+        table.all_text and rows[id_column].head(10).str.contains(r"\d").sum() > 1
+    ):  # "Total" may be a word among words
+        rows = without_totals(rows, id_column, table)
     notes += table.notes
     lines, rows = rows[LINE], rows.drop(LINE)
-    if not rows.width:
-        return pl.DataFrame(schema={"item": pl.String}), None
-    id_column = _id_column(table, rows.columns, options, lenient, live)
-    labels = code(rows[id_column], strip=table.all_text).spelt_out()
+    labels = tidy_labels(rows[id_column], strip=table.all_text)
     attributes = _attributes(rows, id_column, table.headerless)
     if (
         headers.best_matches(headers.NAMES["user"], list(attributes))
@@ -108,7 +112,7 @@ def _drop_event_columns(attributes: dict[str, pl.Series], name: str) -> str:
     return f"Left out {listed(dropped)} of {name}, which describe events and not items."
 
 
-def kept_items(tables: list[pl.DataFrame], keep: Mapping[str, Any]) -> pl.Series:
+def kept_items(tables: list[pl.DataFrame], keep: Mapping[str, Any], decimal: str | None) -> pl.Series:
     """The ids, as text, of the items that pass each condition in some table that has its column."""
     if not tables:
         raise DataError("keep= chooses by the columns of the item table: give items=, or use keep_events=.")
@@ -117,7 +121,9 @@ def kept_items(tables: list[pl.DataFrame], keep: Mapping[str, Any]) -> pl.Series
         passing, errors = [], []
         for table in tables:
             try:
-                passing.append(table["item"].filter(rows_matching(table, {name: condition})).cast(pl.String))
+                passing.append(
+                    table["item"].filter(rows_matching(table, {name: condition}, decimal)).cast(pl.String)
+                )
             except QueryError as error:
                 errors.append(error)
         if not passing:

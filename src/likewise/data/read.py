@@ -56,7 +56,7 @@ def read(events: Any, items: Any = None, **options: Any) -> Dataset:
     found = [item_sources.read_item_table(source, settings, notes, len(sources) > 1) for source in sources]
     tables = [table for table, _ in found]
     settings = replace(settings, item_id=found[0][1] if found else None)  # for items that are added later
-    kept = item_sources.kept_items(tables, settings.keep) if settings.keep else None
+    kept = item_sources.kept_items(tables, settings.keep, settings.decimal) if settings.keep else None
     if kept is not None:
         notes.append(
             f"Kept {len(kept):,} of {counted(len(Ids.of(*(table['item'] for table in tables))), 'item')}."
@@ -145,7 +145,9 @@ def _check_something_read(
             f"No event is left. {' '.join(notes)} Check keep= or keep_events=, and that the ids match."
         )
     if not any(table.height for table in tables):
-        names = " or ".join(log.name for log in logs) or "the events"
+        if not logs:
+            raise DataError("There are no events and no items. Give at least one row of either.")
+        names = " or ".join(log.name for log in logs)
         raise DataError(
             " ".join(
                 [

@@ -27,8 +27,9 @@ EVENT_TYPES = pl.Schema(
 )
 
 
-def ids_of(role: str, logs: Sequence[Log], *others: pl.Series) -> Ids:
-    return Ids.of(*(log.ids[role].labels for log in logs if role in log.ids), *others)
+def ids_of(role: str, logs: Sequence[Log]) -> Ids:
+    coded = [log.ids[role] for log in logs if role in log.ids]
+    return coded[0].ids if len(coded) == 1 else Ids.of(*(each.labels for each in coded))
 
 
 def event_frame(log: Log, ids: dict[str, Ids]) -> pl.DataFrame:

@@ -11,14 +11,15 @@ from likewise.data.columns import EventColumns, check_named, recognise
 from likewise.data.events.conversion import Values, convert
 from likewise.data.events.wide import as_long, is_wide
 from likewise.data.filters import rows_matching
-from likewise.data.ids import as_labels
-from likewise.data.numbering import Coded, code
+from likewise.data.numbering import Coded, code, tidy_labels
 from likewise.data.options import Options
 from likewise.data.sources.records import stack
 from likewise.data.sources.table import LINE, Table, flattened
 from likewise.data.wording import counted
 from likewise.kernels.jit import Array
+from likewise.workers.threads import Workers
 
+_FEW_ROWS = 200_000
 _ID_ROLES = ("user", "item", "basket")
 
 
@@ -53,9 +54,15 @@ def read_log(
         columns = recognise(sample, table.name, options)
         if not lenient:
             check_named(options, sample.columns, table.name)
-    ids = {
-        role: code(rows[columns.roles[role]], table.all_text) for role in _ID_ROLES if role in columns.roles
-    }
+    roles = [role for role in _ID_ROLES if role in columns.roles]
+    workers = Workers(pl.thread_pool_size() if rows.height > _FEW_ROWS else 1)
+    ids = dict(
+        zip(
+            roles,
+            workers.map(lambda role: code(rows[columns.roles[role]], table.all_text), roles),
+            strict=True,
+        )
+    )
     stay = _rows_that_stay(rows, ids, columns, table)
     rows = rows[[name for name in rows.columns if columns.used.get(name) not in _ID_ROLES]]
     if stay is not None:
@@ -87,14 +94,12 @@ def _wanted_rows(
     for batch in table.batches(is_needed):
         read += batch.height
         if options.keep_events:
-            batch = batch.filter(rows_matching(batch.drop(LINE), options.keep_events))
+            batch = batch.filter(rows_matching(batch.drop(LINE), options.keep_events, options.decimal))
         batch = flattened(batch)
         batch = batch[list(filter(is_wanted, batch.columns))]
         if only_items is not None and (item := columns.roles["item"]) in batch.columns:
-            labels = as_labels(batch[item]).cast(pl.String)
-            batch = batch.filter(
-                (labels.str.strip_chars() if table.all_text else labels).is_in(only_items.implode())
-            )
+            labels = tidy_labels(batch[item], table.all_text).cast(pl.String)
+            batch = batch.filter(labels.is_in(only_items.implode()))
         kept += batch.height
         yield batch
     if options.keep_events or only_items is not None:

@@ -1,5 +1,6 @@
 """Tables with a row a user and a column an item."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,24 +9,27 @@ import polars as pl
 from likewise.data import headers
 from likewise.data.columns import check_named, find_column
 from likewise.data.options import Options
-from likewise.data.sources.table import LINE, Table, Wanted
+from likewise.data.sources.table import LINE, TOTALS, Table, Wanted, without_totals
 from likewise.data.values.numbers import MISSING, tidied
+from likewise.data.wording import listed
 
 CELLS = "cells"
 
-_RATING_OR_TICK = r"^([-+]?\d{1,3}([.,]\d+)?|x|y|n|yes|no|true|false)$"
+_TICK = "x|y|n|yes|no|true|false|like|dislike"
+_RATING_OR_TICK = rf"^([-+]?\d{{1,3}}([.,]\d+)?(e[-+]?0+)?|{_TICK})$"
+_NUMBER_OR_TICK = rf"^([-+−\d.,e ]+|{_TICK})$"
 _SAMPLE_CELLS = 100_000
 
 
 def is_wide(table: Table, options: Options) -> bool:
-    """Each user once, in the first column, then only columns of ratings whose names suggest no role."""
+    """Each user once, and otherwise columns of ratings whose names suggest no role."""
     if options.wide is not None or options.weight == CELLS:
         return bool(options.wide or options.weight == CELLS)
     if options.item is not None or table.headerless or len(table.columns) < 3:
         return False
-    first, *others = table.columns
-    if not (options.user == first or headers.best_matches(headers.ROW_OF_USERS, [first])):
+    if (user := _user_column(table, options)) is None:
         return False
+    others = [name for name in table.columns if name != user]
     has_roles = sum(map(headers.suggests_role, others)) * 10 > len(others)
     if (
         has_roles
@@ -34,30 +38,51 @@ def is_wide(table: Table, options: Options) -> bool:
     ):
         return False
     sample = table.head.head(max(_SAMPLE_CELLS // len(others), 20))
-    if any(dtype.is_nested() for dtype in sample.dtypes) or sample[first].drop_nulls().is_duplicated().any():
+    if any(dtype.is_nested() for dtype in sample.dtypes) or sample[user].drop_nulls().is_duplicated().any():
         return False
     cells = tidied(pl.concat([column.cast(pl.String) for column in sample[others]])).drop_nulls()
-    return cells.str.contains(_RATING_OR_TICK).sum() > 0.8 * len(cells)
+    return cells.str.contains(_RATING_OR_TICK).sum() > 0.7 * len(cells)
 
 
 def as_long(table: Table, options: Options) -> tuple[Table, Options, pl.Series]:
     """A row for each filled cell, the options to read that with, and all the items."""
     check_named(options, table.columns, table.name, ["user"])
-    user = find_column(options.user or 1, table.columns)
-    nameless = {f"column_{number}" for number in range(1, len(table.columns) + 1) if not table.headerless}
-    items = [
-        name for name in table.columns if name != user and (name not in nameless or table.head[name].count())
-    ]
+    user = _user_column(table, options) or table.columns[0]
+    spare = [column.name for column in table.head if column.name not in (user, LINE) and _is_no_item(column)]
+    table.notes.append(f"Read {table.name} as a wide table: a row a user, a column an item.")
+    table.notes += [f"Left out {listed(spare)} of {table.name}, with no ratings."] * bool(spare)
 
     def read(_: Wanted) -> Iterator[pl.DataFrame]:
-        return (_filled_cells(batch, str(user), options.unrated) for batch in table.batches())
+        for batch in table.batches(lambda name: name not in spare):
+            yield _filled_cells(without_totals(batch, user, table), user, options.unrated)
 
-    table.notes.append(f"Read {table.name} as a wide table: a row a user, a column an item.")
-    long = replace(
-        table, head=_filled_cells(table.head.clear(), str(user), None), read=read, headerless=False
+    long = replace(table, head=_filled_cells(table.head.clear(), user, None), read=read, headerless=False)
+    as_events = replace(options, user="user", item="item", rating=False if options.weight == CELLS else CELLS)
+    return (
+        long,
+        as_events,
+        pl.Series([name for name in table.columns if name not in (user, *spare)], dtype=pl.String),
     )
-    options = replace(options, user="user", item="item", rating=False if options.weight == CELLS else CELLS)
-    return long, options, pl.Series(items, dtype=pl.String)
+
+
+def _user_column(table: Table, options: Options) -> str | None:
+    if options.user:
+        return find_column(options.user, table.columns)
+    first = headers.best_matches(headers.ROW_OF_USERS, table.columns[:1])
+    return next(iter(first or headers.best_matches(headers.NAMES["user"][:4], table.columns)), None)
+
+
+def _is_no_item(column: pl.Series) -> bool:
+    """Remarks, the time at which a form was sent, the sum of a row, or a nameless empty column."""
+    if headers.simplified(column.name) in TOTALS or column.dtype.is_nested() or column.dtype.is_temporal():
+        return True
+    if not column.count():
+        return column.name.startswith("column_")
+    if column.dtype != pl.String:
+        return False
+    cells = column.drop_nulls().head(100).to_list()
+    words = [cell for cell in cells if cell.strip().casefold() not in MISSING]
+    return bool(words) and not any(re.match(_NUMBER_OR_TICK, cell.strip().casefold()) for cell in words)
 
 
 def _filled_cells(batch: pl.DataFrame, user: str, unrated: float | None) -> pl.DataFrame:

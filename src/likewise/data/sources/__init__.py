@@ -143,6 +143,6 @@ class _Watched(io.RawIOBase):
         while count < len(space) and (more := self._stream.readinto(space[count:])):
             count += more
         self._done += count
-        if count and self._size > BLOCK:
+        if count and self._size > 4 * BLOCK:
             report(self._task, self._done, self._size)
         return count

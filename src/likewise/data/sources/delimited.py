@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
@@ -24,16 +24,16 @@ _STAND_IN = "\x1f"  # parsers take one byte as a separator, so this one replaces
 
 def read_delimited(text: Text, options: Options) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), LARGEST_FIELD))
-    text.check_lines(text.start)
+    text.check_lines(text.start.encode())
     separator = _find_separator(text, options)
     rows, ends = _first_rows(text, separator)
     if not any(map(any, rows)):
         return Table.of(text.name, [])
     layout = find_layout(rows, options)
     lines_above = [0, *ends][layout.first_data_row]
-    text.skip(sum(map(len, islice(io.StringIO(text.start), lines_above))))
-    parser = _Parser(text.name, separator, layout.names)
-    table = Table.of(text.name, parser.batches(text, lines_above + 1), "line")
+    text.skip_lines(lines_above)
+    parser = _Parser(text, separator, layout.names)
+    table = Table.of(text.name, parser.batches(lines_above + 1), "line")
     table.headerless, table.separator, table.all_text = layout.headerless, separator, True
     table.notes = layout.notes(text.name, rows)
     return table
@@ -64,8 +64,10 @@ def _evenness(text: Text, separator: str) -> tuple[float, int]:
 
 def _first_rows(text: Text, separator: str) -> tuple[list[list[str]], list[int]]:
     """Their cells, and the line on which each ends."""
-    start, delimiter = _with_one_byte(text.start, separator)
-    reader = csv.reader(io.StringIO(start), delimiter=delimiter, skipinitialspace=True)
+    delimiter = _delimiter(separator)
+    reader = csv.reader(
+        io.StringIO(text.start.replace(separator, delimiter)), delimiter=delimiter, skipinitialspace=True
+    )
     rows, ends = [], []
     try:
         for row in islice(reader, SAMPLE_ROWS):
@@ -77,72 +79,73 @@ def _first_rows(text: Text, separator: str) -> tuple[list[list[str]], list[int]]
     return rows, ends
 
 
-def _with_one_byte(block: str, separator: str) -> tuple[str, str]:
-    if len(separator.encode()) == 1:
-        return block, separator
-    return block.replace(separator, _STAND_IN), _STAND_IN
-
-
-def _has_odd_quotes(block: str, delimiter: str) -> bool:
-    """A backslash before a quote, or a space before an opening one: Polars would misread both in silence."""
-    mark = re.escape(delimiter)
-    return bool(re.search(rf'\\"[^"\n{mark}]', block) or re.search(rf'{mark} "[^"\n{mark}]', block))
+def _delimiter(separator: str) -> str:
+    return separator if len(separator.encode()) == 1 else _STAND_IN
 
 
 @dataclass(frozen=True)
 class _Parser:
-    name: str
+    """Polars is many times faster than the csv module, but takes only well-formed CSV."""
+
+    text: Text
     separator: str
     columns: list[str]
 
-    def batches(self, text: Text, line: int) -> Iterator[pl.DataFrame]:
-        empty = True
-        for block in text.blocks(quote='"'):
-            batch, line = self._parse(*_with_one_byte(block, self.separator), line)
-            empty = False
-            yield batch
-        if empty:
-            yield numbered(pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String)), line)
+    @property
+    def delimiter(self) -> str:
+        return _delimiter(self.separator)
 
-    def _parse(self, block: str, delimiter: str, line: int) -> tuple[pl.DataFrame, int]:
+    def batches(self, line: int) -> Iterator[pl.DataFrame]:
+        blocks = self.text.blocks(quote=b'"')
+        for block in chain([next(blocks, b"")], blocks):
+            batch, line = self._parse(
+                block.replace(self.separator.encode(), self.delimiter.encode())
+                if self.delimiter != self.separator
+                else block,
+                line,
+            )
+            yield batch
+
+    def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, int]:
         """The rows of a block that starts on this line, and the line that follows it."""
-        quoted = '"' in block
-        batch = None if quoted and _has_odd_quotes(block, delimiter) else self._parse_tidy(block, delimiter)
+        quoted = b'"' in block
+        batch = None if quoted and self._has_odd_quotes(block) else self._parse_tidy(block)
         if batch is None:
-            return self._parse_untidy(block, delimiter, line), line + block.count("\n")
-        if not quoted or (lines := block.count("\n")) <= batch.height - (block[-1] != "\n"):
+            return self._parse_untidy(self.text.decode(block), line), line + block.count(b"\n")
+        if not quoted or (lines := block.count(b"\n")) <= batch.height - (not block.endswith(b"\n")):
             return numbered(batch, line), line + batch.height
         spans = 1 + pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         return batch.with_columns((spans.cum_sum() - spans + line).alias(LINE)), line + lines
 
-    def _parse_tidy(self, block: str, delimiter: str) -> pl.DataFrame | None:
-        """Polars is many times faster than the csv module, but takes only well-formed CSV."""
+    def _has_odd_quotes(self, block: bytes) -> bool:
+        """A backslash before a quote, or a space before an opening one: Polars misreads both in silence."""
+        mark = re.escape(self.delimiter.encode())
+        return any(re.search(before + b'"[^"\n' + mark + b"]", block) for before in (rb"\\", mark + b" "))
+
+    def _parse_tidy(self, block: bytes) -> pl.DataFrame | None:
         schema = dict.fromkeys([*self.columns, _SPARE], pl.String)
         try:
             batch = pl.read_csv(
-                block.encode(), has_header=False, separator=delimiter, schema=schema, missing_columns="insert"
+                block, has_header=False, separator=self.delimiter, schema=schema, missing_columns="insert"
             )
         except pl.exceptions.PolarsError:
             return None
         return None if batch[_SPARE].count() else batch.drop(_SPARE)
 
-    def _parse_untidy(self, block: str, delimiter: str, line: int) -> pl.DataFrame:
-        """Stray quotes, quotes escaped by a backslash, and rows with too few or spare fields."""
+    def _parse_untidy(self, block: str, line: int) -> pl.DataFrame:
+        """Stray quotes, quotes escaped by a backslash, and rows with spare fields."""
         dialects: list[dict[str, Any]] = [{}]
         if '\\"' in block:
             dialects.append({"escapechar": "\\"})
-        if delimiter in ("\t", "|", _STAND_IN) and not block.startswith('"'):
+        if self.delimiter in ("\t", "|", _STAND_IN) and not block.startswith('"'):
             dialects.append({"quoting": csv.QUOTE_NONE})
-        errors = []
+        schema, errors = dict.fromkeys(self.columns, pl.String) | {LINE: pl.UInt32}, []
         for dialect in dialects:
             reader = csv.reader(
-                io.StringIO(block), delimiter=delimiter, skipinitialspace=True, strict=True, **dialect
+                io.StringIO(block), delimiter=self.delimiter, skipinitialspace=True, strict=True, **dialect
             )
             try:
-                rows = list(self._rows(reader, line))
-                return pl.DataFrame(
-                    rows, dict.fromkeys(self.columns, pl.String) | {LINE: pl.UInt32}, orient="row"
-                )
+                return pl.DataFrame(list(self._rows(reader, line)), schema, orient="row")
             except DataError as error:
                 errors.append(error)
         raise errors[0]
@@ -153,8 +156,8 @@ class _Parser:
             for row in reader:
                 if len(row) > width and "".join(row[width:]).strip():
                     raise DataError(
-                        f"{self.name}, line {line}: {len(row):,} fields, where the table has {width}. Put "
-                        f"quotes around a value that holds {self.separator!r}, or give another separator=."
+                        f"{self.text.name}, line {line}: {len(row):,} fields, where the table has {width}. "
+                        f"Put quotes around a value that holds {self.separator!r}, or give separator=."
                     )
                 yield [cell or None for cell in row[:width]] + [None] * (width - len(row)) + [line]
                 line = first_line + reader.line_num
@@ -163,4 +166,4 @@ class _Parser:
                 "a quote is not closed where its field ends. Close it, and double any quote inside a field."
             )
             problem = TOO_LARGE if "limit" in str(error) else unclosed
-            raise DataError(f"{self.name}, line {line}: {problem}") from None
+            raise DataError(f"{self.text.name}, line {line}: {problem}") from None

@@ -36,14 +36,17 @@ def read_json(text: Text) -> Table:
 def _batches(text: Text) -> Iterator[pl.DataFrame]:
     first = 1
     for block in text.blocks():
-        encoded = block.encode()
-        lines = pl.scan_lines(encoded, row_index_name=LINE, row_index_offset=first).collect()
+        try:
+            lines = pl.read_lines(block, row_index_name=LINE, row_index_offset=first)
+        except pl.exceptions.ComputeError:
+            text.decode(block)  # says what is wrong with the encoding
+            raise
         first += lines.height
         lines = lines.filter(pl.col("line").str.contains(r"\S"))
         if (deep := limits.first_too_deep(lines["line"])) is not None:
             raise DataError(f"{text.name}, line {lines[LINE][deep]}: {limits.TOO_DEEP}")
         if lines.height:
-            yield _parse_lines(encoded, lines, text.name).with_columns(lines[LINE])
+            yield _parse_lines(block, lines, text.name).with_columns(lines[LINE])
 
 
 def _parse_lines(block: bytes, lines: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -81,11 +84,12 @@ def _was_coerced(column: pl.Series) -> bool:
 
 
 def _read_document(text: Text) -> Table:
-    source = text.rest(limits.LARGEST_DOCUMENT)
-    if len(source) > limits.LARGEST_DOCUMENT:
+    content = text.rest(limits.LARGEST_DOCUMENT)
+    if len(content) > limits.LARGEST_DOCUMENT:
         raise DataError(
             f"{text.name} is past the limit of 1 GB for one JSON document. Save it as JSON Lines."
         )
+    source = text.decode(content)
     if limits.first_too_deep(pl.Series([source])) is not None:
         raise DataError(f"{text.name}: {limits.TOO_DEEP}")
     table = read_memory(_records_in(_decode(source, text.name, 1)), text.name)

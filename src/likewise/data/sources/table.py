@@ -7,11 +7,14 @@ from itertools import chain
 
 import polars as pl
 
+from likewise.data.headers import simplified
 from likewise.data.sources.limits import check_fields, check_width
 from likewise.errors import DataError
 
 # The column of each batch that says where a row stood in its source, for messages.
 LINE = "\0line"
+
+TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 Wanted = Callable[[str], bool]
 
@@ -68,6 +71,16 @@ def in_sequence(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     for batch in batches:
         yield numbered(batch, first)
         first += batch.height
+
+
+def without_totals(batch: pl.DataFrame, id_column: str, table: Table) -> pl.DataFrame:
+    """A spreadsheet's last row may sum up the others."""
+    ids = batch[id_column]
+    filled = ids.is_not_null().arg_true()
+    if not table.all_text or len(filled) < 2 or simplified(ids[filled[-1]]) not in TOTALS:
+        return batch
+    table.notes.append(f"Skipped the row {ids[filled[-1]]!r} at the foot of {table.name}.")
+    return batch.head(filled[-1])
 
 
 def column_names(cells: Sequence[object]) -> list[str]:

@@ -1,87 +1,115 @@
-"""Bytes to blocks of whole lines."""
+"""Bytes in any encoding to blocks of whole lines in UTF-8."""
 
 import codecs
-import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO
+from io import BufferedIOBase
 
 from likewise.data.sources.limits import LARGEST_FIELD, LONGEST_LINE
 from likewise.errors import DataError
 
-BLOCK = 1 << 24
+BLOCK = 1 << 22
 
+_START = 1 << 16
 # Accented Latin fits dozens of code pages equally well, so only runs of foreign bytes are guessed about.
 _GUESSED = ["cp1251", "cp932", "gb18030", "cp949", "cp1252"]
 
 
 class Text:
-    """A stream of bytes as text, with every kind of line end turned into `\\n`."""
+    """Every kind of line end comes out as `\\n`. `start` is enough to tell the format by."""
 
-    def __init__(self, stream: IO[bytes], name: str, encoding: str | None) -> None:
-        buffered = io.BufferedReader(stream, BLOCK)  # type: ignore[type-var]
-        self.name = name
-        self.encoding = encoding or _encoding_of(buffered.peek())
-        self._lines = io.TextIOWrapper(buffered, self.encoding)
-        # Enough to tell the format by: two lines at least, unless they are past the limit.
-        self.start = self._unread = (
-            self._read(1 << 16) + self._read_line() + self._read_line()
-        ).removeprefix("\ufeff")
+    def __init__(self, stream: BufferedIOBase, name: str, encoding: str | None) -> None:
+        first = stream.read(BLOCK)
+        self.name, self.encoding = name, codecs.lookup(encoding or _encoding_of(first)).name
+        self._chunks = self._in_utf8(first, stream)
+        self._unread = bytearray(next(self._chunks).removeprefix(codecs.BOM_UTF8))
+        end = self._line_end(self._line_end(_START))
+        self.start = codecs.getincrementaldecoder("utf-8")("replace").decode(self._unread[:end])
 
-    def skip(self, characters: int) -> None:
-        """Pass over part of `start`."""
-        self._unread = self._unread[characters:]
+    def skip_lines(self, count: int) -> None:
+        for _ in range(count):
+            self._take(self._line_end(0))
 
-    def blocks(self, quote: str | None = None) -> Iterator[str]:
+    def blocks(self, quote: bytes = b"") -> Iterator[bytes]:
         """With `quote`, a block does not end inside a quoted field."""
-        while block := "".join((self._unread, self._read(BLOCK), self._read_line())):
-            self.check_lines(block)
-            self._unread = ""
-            if quote and quote in block and block.count(quote) % 2:
-                block += self._up_to_closing(quote)
+        while end := self._line_end(BLOCK):
+            if quote and quote in self._unread and self._unread.count(quote, 0, end) % 2:
+                end = self._closing(quote, end)
+            self.check_lines(block := self._take(end))
             yield block
 
-    def rest(self, most: int) -> str:
-        return self._unread + self._read(most)
+    def rest(self, most: int) -> bytes:
+        while len(self._unread) <= most and self._fill():
+            pass
+        return self._take(len(self._unread))
 
-    def check_lines(self, block: str) -> None:
-        if len(block) >= LONGEST_LINE and max(map(len, block.split("\n"))) >= LONGEST_LINE:
-            raise DataError(
-                f"{self.name} has a line past the limit of {LONGEST_LINE // 10**6} MB. Write a row a line."
-            )
-
-    def _up_to_closing(self, quote: str) -> str:
-        lines, size = [], 0
-        while size <= LARGEST_FIELD and (line := self._read_line()):
-            lines.append(line)
-            size += len(line)
-            if line.count(quote) % 2:
-                break
-        return "".join(lines)
-
-    def _read_line(self) -> str:
-        return self._read(LONGEST_LINE, one_line=True)
-
-    def _read(self, size: int, one_line: bool = False) -> str:
+    def decode(self, block: bytes) -> str:
         try:
-            return self._lines.readline(size) if one_line else self._lines.read(size)
+            return block.decode()
         except UnicodeError:
-            raise DataError(
-                f"{self.name} is not {self.encoding} text throughout. If it is text at all, "
-                'name its encoding, such as encoding="cp1252".'
-            ) from None
+            raise self._undecodable() from None
+
+    def check_lines(self, block: bytes) -> None:
+        if len(block) >= LONGEST_LINE and max(map(len, block.split(b"\n"))) >= LONGEST_LINE:
+            limit = LONGEST_LINE // 10**6
+            raise DataError(f"{self.name} has a line past the limit of {limit} MB. Write a row a line.")
+
+    def _line_end(self, start: int) -> int:
+        """Just past the first line end from here on, or wherever the text or the limit on a line runs out."""
+        while (end := self._unread.find(b"\n", start)) < 0:
+            if len(self._unread) - start > LONGEST_LINE or not self._fill():
+                return len(self._unread)
+        return end + 1
+
+    def _closing(self, quote: bytes, start: int) -> int:
+        end = start
+        while end - start <= LARGEST_FIELD and (further := self._line_end(end)) > end:
+            if self._unread.count(quote, end, further) % 2:
+                return further
+            end = further
+        return start
+
+    def _fill(self) -> bool:
+        chunk = next(self._chunks, None)
+        self._unread += chunk or b""
+        return chunk is not None
+
+    def _take(self, size: int) -> bytes:
+        block = bytes(memoryview(self._unread)[:size])
+        del self._unread[:size]
+        return block
+
+    def _in_utf8(self, chunk: bytes, stream: BufferedIOBase) -> Iterator[bytes]:
+        """UTF-8 goes through as it is: the parsers check it."""
+        decoder, after_return = codecs.getincrementaldecoder(self.encoding)(), False
+        while True:
+            try:
+                text = chunk if self.encoding == "utf-8" else decoder.decode(chunk, final=not chunk).encode()
+            except UnicodeError:
+                raise self._undecodable() from None
+            text, after_return = text.removeprefix(b"\n" * after_return), text.endswith(b"\r")
+            yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+            if not chunk:
+                return
+            chunk = stream.read(BLOCK)
+
+    def _undecodable(self) -> DataError:
+        return DataError(
+            f"{self.name} is not {self.encoding} text throughout. If it is text at all, "
+            'name its encoding, such as encoding="cp1252".'
+        )
 
 
 def _encoding_of(start: bytes) -> str:
     """Valid UTF-8 is never put to the guess, which takes a few emoji for Cyrillic."""
     with suppress(UnicodeError):
-        codecs.getincrementaldecoder("utf-8")().decode(start)
+        codecs.getincrementaldecoder("utf-8")().decode(start, final=len(start) < BLOCK)
         return "utf-8"
-    from charset_normalizer import from_bytes
-
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    lines = b"\n".join(re.findall(rb"[\x80-\xff]{4}.*", start))
+    from charset_normalizer import from_bytes
+
+    lines = b"\n".join(re.findall(rb"[\x80-\xff]{4}.*", start)[:1000])
     guess = from_bytes(lines, cp_isolation=_GUESSED).best() if lines else None
     return guess.encoding if guess else "cp1252"
