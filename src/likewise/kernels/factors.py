@@ -5,6 +5,8 @@ import numpy as np
 from likewise.kernels.jit import Floats, Ints, Longs, helper, kernel
 from likewise.kernels.rows import Rows, plain
 
+_UNTHREADED = 400_000
+
 
 def weighted_sums(rows: Rows, vectors: Floats) -> Floats:
     """The sparse rows times the dense vectors."""
@@ -13,6 +15,26 @@ def weighted_sums(rows: Rows, vectors: Floats) -> Floats:
     sums = np.zeros((rows.height, vectors.shape[1]), np.float32)
     _weighted_sums(rows.indptr, rows.indices, rows.data, plain(vectors, np.float32), sums)
     return sums
+
+
+def dots(left: Floats, right: Floats) -> Floats:
+    """`left @ right.T`. One row goes in pieces too small for BLAS to wake its threads: on a busy machine, that
+    takes many times longer than the sums do."""
+    if len(left) != 1 or right.size <= _UNTHREADED:
+        return left @ right.T
+    out, step = np.empty((1, len(right)), np.float32), _UNTHREADED // right.shape[1]
+    for start in range(0, len(right), step):
+        np.matmul(right[start : start + step], left[0], out=out[0, start : start + step])
+    return out
+
+
+def dots_at(pairs: Rows, left: Floats, right: Floats) -> Floats:
+    """`left @ right.T` at only the entries of `pairs`."""
+    if pairs.height != len(left) or pairs.width > len(right) or left.shape[1] != right.shape[1]:
+        raise ValueError("the pairs do not fit the vectors")
+    out = np.empty(len(pairs.indices), np.float32)
+    _paired_dots(pairs.indptr, pairs.indices, plain(left, np.float32), plain(right, np.float32), out)
+    return out
 
 
 def lengths_of(vectors: Floats) -> Floats:
@@ -143,3 +165,13 @@ def _least_squares(
                 x[k] -= error / curvature * direction[k]
                 residual[k] -= error / curvature * image[k]
             before = error
+
+
+@kernel
+def _paired_dots(indptr: Longs, indices: Ints, left: Floats, right: Floats, out: Floats) -> None:
+    for row in range(len(indptr) - 1):
+        for at in range(indptr[row], indptr[row + 1]):
+            dot, other = np.float32(0), indices[at]
+            for k in range(left.shape[1]):
+                dot += left[row, k] * right[other, k]
+            out[at] = dot

@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from likewise.data.interactions import Interactions
-from likewise.kernels.factors import least_squares, lengths_of, unit, weighted_sums
+from likewise.kernels.factors import dots, least_squares, lengths_of, unit
 from likewise.kernels.jit import Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.models.base import Contribution, Model, Scorer
 from likewise.models.context import Context, Queries, Training
-from likewise.models.interest import attraction, from_items, interest, narrowed_to, noise_level, widened
+from likewise.models.interest import attraction, from_items, interest, noise_level, vectors_of, widened
 from likewise.models.settings import Range
 from likewise.models.spectrum import eigen, gram, rotate
 from likewise.storage.parts import stored
@@ -64,13 +64,12 @@ class Factors(Scorer):
 
     def scores(self, queries: Queries, context: Context) -> Floats:
         tastes = self.tastes(interest(queries.histories, len(self.vectors)))
-        return widened(tastes @ self.vectors.T, context.n_items)
+        return widened(dots(tastes, self.vectors), context.n_items)
 
     def similar(self, items: Ints, context: Context) -> Floats:
         """Cosines, shrunk for the short vectors of items that few have met."""
-        asked = narrowed_to(Rows.one_each(items, context.n_items), len(self.vectors))
         return widened(
-            unit(weighted_sums(asked, self.vectors)) @ self.vectors.T / self._norms, context.n_items
+            dots(unit(vectors_of(items, self.vectors)), self.vectors) / self._norms, context.n_items
         )
 
     @cached_property
@@ -80,8 +79,7 @@ class Factors(Scorer):
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
         row = interest(query.histories, len(self.vectors))
-        asked = narrowed_to(Rows.one_each(items, context.n_items), len(self.vectors))
-        return from_items(row.indices, self.shares(row, weighted_sums(asked, self.vectors)))
+        return from_items(row.indices, self.shares(row, vectors_of(items, self.vectors)))
 
 
 class ALS(Model):
@@ -129,8 +127,9 @@ class ALS(Model):
         def fixing(vectors: Floats, rows: Rows) -> tuple[Factors, Floats]:
             spectrum, axes = eigen(gram(vectors, workers))
             rotate(vectors, axes, workers)
-            share = penalty / max(rows.width + confidence * len(rows.indices) / max(rows.height, 1), 1)
-            return Factors(vectors, spectrum, confidence, share * rows.width, share * confidence), axes
+            width = max(rows.width, 1)
+            share = penalty / (width + confidence * len(rows.indices) / max(rows.height, 1))
+            return Factors(vectors, spectrum, confidence, share * width, share * confidence), axes
 
         def solve(rows: Rows, x: Floats, other: Floats, steps: int) -> None:
             fixed, axes = fixing(other, rows)

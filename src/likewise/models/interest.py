@@ -1,5 +1,7 @@
 """How the linear and factor models read a history: one number a pair."""
 
+from typing import Literal
+
 import numpy as np
 
 from likewise.data.interactions import Interactions
@@ -33,15 +35,21 @@ def widened(scores: Floats, n_items: int) -> Floats:
     return scores if scores.shape[1] == n_items else np.pad(scores, ((0, 0), (0, n_items - scores.shape[1])))
 
 
-def from_items(history: Ints, shares: Floats) -> list[list[Contribution]]:
+def vectors_of(items: Ints, vectors: Floats) -> Floats:
+    """Zeros for the items that were added after a fit."""
+    found = np.zeros((len(items), vectors.shape[1]), np.float32)
+    fitted = items < len(vectors)
+    found[fitted] = vectors[items[fitted]]
+    return found
+
+
+def from_items(
+    history: Ints, shares: Floats, kind: Literal["item", "content"] = "item"
+) -> list[list[Contribution]]:
     """`shares` has a row for each item of the history, and a column for each score."""
     sources = history.tolist()
     return [
-        [
-            Contribution(amount, "item", source)
-            for amount, source in zip(column, sources, strict=True)
-            if amount
-        ]
+        [Contribution(amount, kind, source) for amount, source in zip(column, sources, strict=True) if amount]
         for column in shares.T.tolist()
     ]
 

@@ -41,7 +41,7 @@ class FixedBlend(Scorer):
             factor = weight / float(_largest(part.scores(query, context), query.histories.seen)[0])
             for reasons, more in zip(found, part.contributions(query, items, context), strict=True):
                 reasons += [reason._replace(amount=reason.amount * factor) for reason in more]
-        return found
+        return [merged(reasons) for reasons in found]
 
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
         estimates = [part.predict(queries, wanted, context) for part in self.parts]
@@ -55,6 +55,21 @@ class FixedBlend(Scorer):
             f"{name} {weight:g}" for name, weight in zip(self.names, self.weights, strict=True)
         )
         return [f"A fixed blend: {shares}.", *(line for part in self.parts for line in part.describe())]
+
+
+def merged(parts: list[Contribution]) -> list[Contribution]:
+    """One reason for each item of the history. It is about content if that makes a third of it."""
+    totals: dict[int, float] = {}
+    by_content: dict[int, float] = {}
+    for part in parts:
+        if part.kind in ("item", "content"):
+            totals[part.source] = totals.get(part.source, 0) + part.amount
+            by_content[part.source] = by_content.get(part.source, 0) + part.amount * (part.kind == "content")
+    return [
+        Contribution(total, "content" if 3 * by_content[source] / total > 1 else "item", source)
+        for source, total in totals.items()
+        if total
+    ] + [part for part in parts if part.amount and part.kind not in ("item", "content")]
 
 
 def _largest(scores: Floats, seen: Rows) -> Floats:

@@ -1,15 +1,26 @@
 """The settings of `Hybrid`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import BeforeValidator, Field, InstanceOf
 
 from likewise.data.interactions import Interactions
 from likewise.errors import SettingsError
 from likewise.models.base import Model, Scorer
 from likewise.models.context import Training
+from likewise.models.hybrid.blending import fixed_blend
+from likewise.models.hybrid.fitting import Plan, Start, fit_panel
 from likewise.models.hybrid.fixed import FixedBlend
+from likewise.models.hybrid.holdout import Kind
+from likewise.models.hybrid.learning import learn
+from likewise.models.hybrid.predicting import FIXED_WEIGHTS
+from likewise.models.hybrid.scorer import Learnt
+from likewise.workers.threads import Workers
+
+_MOST_PAIRS = 20_000_000
 
 
 def _as_pairs(weights: Any) -> Any:
@@ -44,16 +55,55 @@ class Hybrid(Model):
     def _blended(self) -> list[tuple[Model, float]]:
         from likewise.models.registry import model_named  # which imports this module
 
-        pairs = _as_pairs(self.weights or {"item-knn": 1.0, "als": 1.0, "content": 0.3})
+        pairs = _as_pairs(self.weights)
         models = [
             (model_named(model) if isinstance(model, str) else model, weight) for model, weight in pairs
         ]
         return [(model, weight) for model, weight in models if weight > 0]
 
     def fit(self, training: Training) -> Scorer:
+        if self.weights is None:
+            return self._learn(training)
         models, weights = zip(*self._blended(), strict=True)
         names = [model.name for model in models]
         return FixedBlend(names, [model.fit(training) for model in models], list(weights))
 
+    def _learn(self, training: Training) -> Scorer:
+        training, notes = _sampled(training)
+        with Workers(
+            1
+        ).bound():  # BLAS adds in another order on more threads; blocks of work fill them instead
+            plan, start = Plan.of(training), Start()
+            lesson = learn(training, plan, self._kinds(plan), start)
+            panel = fit_panel(training, plan, start)
+        if lesson is None:
+            notes.append("There is too little data to learn a blend from, so it uses a fixed one.")
+            return Learnt(panel, fixed_blend(panel), None, FIXED_WEIGHTS, notes)
+        return Learnt(panel, lesson.blend, lesson.ranker, lesson.rating_weights, lesson.notes + notes)
+
+    def _kinds(self, plan: Plan) -> list[Kind]:
+        if self.holdout == "auto":
+            return ["date", "latest"] if plan.timed else ["random"]
+        if self.holdout != "random" and not plan.timed:
+            raise SettingsError(
+                f"Hybrid(holdout={self.holdout!r}) needs events with times. Name their column with time=, or "
+                "leave holdout out."
+            )
+        return [self.holdout]
+
     def memory_needed(self, interactions: Interactions) -> int:
-        return sum(model.memory_needed(interactions) for model, _ in self._blended())
+        if self.weights is not None:
+            return sum(model.memory_needed(interactions) for model, _ in self._blended())
+        seen = interactions.seen
+        return 200 * min(len(seen.indices), _MOST_PAIRS) + 12 * len(seen.indices) + 1500 * seen.width
+
+
+def _sampled(training: Training) -> tuple[Training, list[str]]:
+    """On a very large log, only some users' pairs. Everyone is still served from their own whole history."""
+    seen = training.interactions.seen
+    if len(seen.indices) <= _MOST_PAIRS:
+        return training, []
+    chosen = np.random.default_rng(training.seed).random(seen.height) < _MOST_PAIRS / len(seen.indices)
+    fewer = training.interactions.keep(np.repeat(chosen, seen.lengths))
+    note = f"It learnt from a random {np.count_nonzero(chosen):,} of the {seen.height:,} users."
+    return replace(training, interactions=fewer), [note]

@@ -1,0 +1,51 @@
+"""Dense passes over every item for a block of queries."""
+
+import numpy as np
+
+from likewise.kernels.jit import Bools, Floats, Ints, Longs, kernel
+
+
+@kernel
+def add_signal(
+    scores: Floats, indptr: Longs, seen: Ints, weights: Floats, cold: Bools, blend: Floats, tops: Floats
+) -> None:
+    """blend += a·x + b·√x, where x is a score over its row's top, the largest size among the unseen items.
+
+    A row of `weights` holds a and b, then the two that cold items take instead. The root keeps x's sign.
+    """
+    width = scores.shape[1]
+    sizes = np.empty(width, np.int32)
+    bits = scores.view(np.int32)
+    for row in range(len(scores)):
+        for item in range(width):  # as integers, sizes keep their order and their maximum vectorises
+            sizes[item] = bits[row, item] & 0x7FFFFFFF
+        for at in range(indptr[row], indptr[row + 1]):
+            if seen[at] < width:
+                sizes[seen[at]] = 0
+        largest = np.int32(0)
+        for item in range(width):
+            largest = max(largest, sizes[item])
+        top = np.int32(largest).view(np.float32)
+        tops[row] = top if top > 1e-9 else 0
+        scale = np.float32(1) / top if top > 1e-9 else np.float32(0)
+        a, b, cold_a, cold_b = weights[row, 0], weights[row, 1], weights[row, 2], weights[row, 3]
+        for item in range(width if a or b or cold_a or cold_b else 0):
+            x = scores[row, item] * scale
+            root = np.copysign(np.sqrt(abs(x)), x)
+            blend[row, item] += cold_a * x + cold_b * root if cold[item] else a * x + b * root
+
+
+@kernel
+def nearness(indptr: Longs, anchors: Ints, weights: Floats, points: Floats, out: Floats) -> None:
+    """out += Σ weight / (1 + distance²) from each row's anchors. `points` has a row for each of 3 axes."""
+    for row in range(len(out)):
+        for at in range(indptr[row], indptr[row + 1]):
+            x, y, z, weight = (
+                points[0, anchors[at]],
+                points[1, anchors[at]],
+                points[2, anchors[at]],
+                weights[at],
+            )
+            for item in range(out.shape[1]):
+                dx, dy, dz = points[0, item] - x, points[1, item] - y, points[2, item] - z
+                out[row, item] += weight / (np.float32(1) + dx * dx + dy * dy + dz * dz)

@@ -1,0 +1,108 @@
+"""The fitted signals, and all that they say about a block of queries."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from likewise.kernels.blending import add_signal
+from likewise.kernels.jit import Bools, Floats, Ints
+from likewise.kernels.rows import plain
+from likewise.models.context import Context
+from likewise.models.hybrid.popularity import Standing
+from likewise.models.hybrid.reading import Reading
+from likewise.models.hybrid.signals import Family, Signal, Source
+from likewise.storage.parts import stored
+
+_SHORT = 8  # a history of this many items lies halfway between short and long
+_BLOCK_CELLS = 8_000_000
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """Weights for short histories and for long ones (the first axis); any history gets a mix of the two."""
+
+    signals: Floats  # (2, signals, 4): of a signal and of its root, for items with events and for cold ones
+    measures: Floats  # (2, measures of standing)
+
+    def for_histories(self, shortness: Floats) -> tuple[Floats, Floats]:
+        """Signals by queries by 4, and queries by measures."""
+        short = shortness[:, None]
+        return (
+            self.signals[1][:, None] + short * (self.signals[0] - self.signals[1])[:, None],
+            self.measures[1] + short * (self.measures[0] - self.measures[1]),
+        )
+
+    def parts(self, signals: Floats, measures: Floats, shortness: Floats) -> tuple[Floats, Floats]:
+        """What each signal and each measure adds. All run by queries and items after their first axis."""
+        weights, measure_weights = self.for_histories(shortness)
+        cold = measures[0] > 0
+        whole, root = (np.where(cold, weights[:, :, 2 + at, None], weights[:, :, at, None]) for at in (0, 1))
+        return whole * signals + root * signed_root(signals), measure_weights.T[:, :, None] * measures
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Panel:
+    sources: dict[str, Source]
+    signals: list[Signal]
+    standing: Standing
+
+    @cached_property
+    def families(self) -> list[Family]:
+        return [self.sources[signal.source].family for signal in self.signals]
+
+    @property
+    def for_cold(self) -> Bools:
+        """The signals that need no events of an item."""
+        return np.isin(self.families, ["content", "place"])
+
+    def block_size(self, context: Context) -> int:
+        """Enough queries at a time for matrix products to pay, few enough for their scores to stay small."""
+        cells = len(self.signals) * max(context.n_items, 1)
+        return int(np.clip(_BLOCK_CELLS // cells, max(1, min(24, 8 * _BLOCK_CELLS // cells)), 64))
+
+    def hear(self, reading: Reading, blend: Blend) -> "Evidence":
+        seen, shortness = reading.queries.histories.seen, shortness_of(reading)
+        weights, measure_weights = blend.for_histories(shortness)
+        blended = self.standing.weighed(measure_weights, reading)
+        cold = self.standing.cold(reading.context.n_items)
+        scores, tops = [], np.empty((len(self.signals), len(reading)), np.float32)
+        for signal, its_weights, its_tops in zip(self.signals, plain(weights, np.float32), tops, strict=True):
+            scores.append(self.sources[signal.source].scores(reading.view(signal.view), reading))
+            add_signal(scores[-1], seen.indptr, seen.indices, its_weights, cold, blended, its_tops)
+        return Evidence(self, reading, scores, tops, blended)
+
+    def without_users(self, users: Bools) -> Self:
+        return replace(self, sources={name: part.without_users(users) for name, part in self.sources.items()})
+
+
+class Evidence(NamedTuple):
+    panel: Panel
+    reading: Reading
+    scores: list[Floats]  # for each signal, queries by items
+    tops: Floats  # signals by queries: the largest size among the unseen items, or 0
+    blended: Floats  # queries by items
+
+    def signals_at(self, items: Ints) -> Floats:
+        """Signals by queries by the given items, each signal over its top."""
+        places = items + np.arange(len(items))[:, None] * self.blended.shape[1]
+        found = np.empty((len(self.scores), *items.shape), np.float32)
+        for scores, out in zip(self.scores, found, strict=True):
+            scores.take(places, out=out, mode="clip")
+        found *= inverse(self.tops)[:, :, None]
+        return found
+
+
+def inverse(tops: Floats) -> Floats:
+    return np.divide(1, tops, out=np.zeros_like(tops), where=tops > 0)
+
+
+def signed_root(values: Floats) -> Floats:
+    return np.copysign(np.sqrt(np.abs(values)), values)
+
+
+def shortness_of(reading: Reading) -> Floats:
+    return (_SHORT / (_SHORT + reading.lengths)).astype(np.float32)

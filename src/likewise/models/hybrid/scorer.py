@@ -1,0 +1,101 @@
+"""The fitted `Hybrid`."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from likewise.kernels.jit import Bools, Floats, Ints
+from likewise.kernels.rows import Rows
+from likewise.kernels.select import Top, top_of_dense
+from likewise.models.base import Contribution, Scorer
+from likewise.models.context import Context, Queries
+from likewise.models.hybrid.evidence import Blend, Evidence, Panel
+from likewise.models.hybrid.explaining import adding_up_to, reasons
+from likewise.models.hybrid.features import measure, pool_of
+from likewise.models.hybrid.likeness import likeness
+from likewise.models.hybrid.predicting import departures
+from likewise.models.hybrid.ranker import Ranker
+from likewise.models.hybrid.reading import Reading
+from likewise.storage.parts import stored
+from likewise.workers.threads import spans
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Learnt(Scorer):
+    """The unseen items with the best blends make a pool, and score from 1 up in the ranker's order.
+
+    All others keep the blend's order: below 1 if they fell short of the pool, above it if they reached it and
+    were left out for being seen.
+    """
+
+    panel: Panel
+    blend: Blend
+    ranker: Ranker | None
+    rating_weights: list[float]
+    notes: list[str]
+
+    def scores(self, queries: Queries, context: Context) -> Floats:
+        blocks = spans(len(queries), self.panel.block_size(context))
+        if len(blocks) == 1:
+            return self._scores(self._hear(queries, context))[0]
+        scores = np.empty((len(queries), context.n_items), np.float32)
+        for block in blocks:
+            scores[block] = self.scores(queries.take(block), context)
+        return scores
+
+    def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
+        blocks = spans(len(queries), self.panel.block_size(context))
+        if len(blocks) <= 1:
+            return top_of_dense(self.scores(queries, context), n, allowed, hidden, self.floor)
+        tops = (self.top(queries.take(block), context, n, allowed, hidden.take(block)) for block in blocks)
+        return Top(np.concatenate([top.keys for top in tops]))
+
+    def _hear(self, queries: Queries, context: Context) -> Evidence:
+        return self.panel.hear(Reading(queries, context), self.blend)
+
+    def _scores(self, evidence: Evidence) -> tuple[Floats, Ints]:
+        """Also the items in the pools."""
+        items, blends = pool_of(evidence, evidence.reading.queries.histories.seen)
+        filled = np.isfinite(blends)
+        cut = np.where(filled[:, :1], blends.min(axis=1, keepdims=True, where=filled, initial=np.inf), 0)
+        scores, pooled = _squashed(evidence.blended - cut), items[filled]
+        if self.ranker is not None:
+            ranked = self.ranker(measure(evidence, items), filled)
+            ranked -= ranked.min(axis=1, keepdims=True, where=filled, initial=1e3)
+            scores[np.nonzero(filled)[0], pooled] = ranked[filled] + np.float32(1.001)
+        scores[~evidence.tops.any(axis=0)] = 0  # no signal has heard of anything in this history
+        return scores, pooled
+
+    def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
+        evidence = self._hear(query, context)
+        if not evidence.tops.any():
+            return [[] for _ in items]
+        scores, pool = self._scores(evidence)
+        found = reasons(evidence, items, pool, self.blend, self.ranker)
+        return [
+            adding_up_to(score, parts) for score, parts in zip(scores[0, items].tolist(), found, strict=True)
+        ]
+
+    def similar(self, items: Ints, context: Context) -> Floats:
+        return likeness(self.panel, items, context)
+
+    def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
+        baseline, moves = departures(self.panel, queries, wanted, context)
+        ratings: Floats = baseline + (np.array(self.rating_weights, np.float32)[:, None] * moves).sum(axis=0)
+        return ratings
+
+    def without_users(self, users: Bools) -> Self:
+        return replace(self, panel=self.panel.without_users(users))
+
+    def describe(self) -> list[str]:
+        return self.notes
+
+
+def _squashed(margins: Floats) -> Floats:
+    """1 + margin from 0 up, and 1 / (1 − margin) below: always rising, never 0."""
+    below = np.minimum(margins, 0)
+    margins -= below
+    margins += np.reciprocal(np.subtract(1, below, out=below), out=below)
+    return margins
