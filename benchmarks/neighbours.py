@@ -68,7 +68,6 @@ def time_fit(matrix):
     ours, nearest = best_time(lambda: by_likewise(matrix), 5), neighbours_of(rec)
     times, memories = {}, {}
     for name, fit in PEERS.items():
-        fit(matrix[:100])
         found, times[name], memories[name] = measured(lambda fit=fit: fit(matrix))
         check_similarities(nearest, found, name)
         if times[name] < 2:

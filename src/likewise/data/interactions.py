@@ -13,14 +13,15 @@ from likewise.kernels.jit import Array, Bools, Doubles, Floats, Ints, Longs
 from likewise.kernels.pairs import fold_pairs, sort_pairs
 from likewise.kernels.rows import Rows, offsets, plain
 from likewise.storage.parts import stored
+from likewise.workers.threads import Join, concatenated
 
 _EVENT_TYPES = {"rating": np.float32, "weight": np.float32, "time": np.float64, "opinion": np.float32}
 _PAIR_TYPES = {
     "vote": np.float32,
     "rating": np.float32,
     "weight": np.float32,
-    "first_time": np.float64,
     "last_time": np.float64,
+    "first_time": np.float64,
     "rated_time": np.float64,
 }
 
@@ -119,10 +120,14 @@ class Interactions:
         return tidy
 
     @classmethod
-    def stack(cls, parts: Sequence["Interactions"]) -> "Interactions":
-        names = [name for name in _PAIR_TYPES if any(getattr(part, name) is not None for part in parts)]
-        columns = {name: np.concatenate([part.filled(name) for part in parts]) for name in names}
-        return cls(Rows.stack([part.seen for part in parts]), parts[0].scale, **columns)
+    def stack(cls, parts: Sequence["Interactions"], join: Join = concatenated) -> "Interactions":
+        columns: dict[str, Array] = {}
+        for name in _PAIR_TYPES:
+            if "last_time" in columns and all(getattr(part, name) is part.last_time for part in parts):
+                columns[name] = columns["last_time"]
+            elif any(getattr(part, name) is not None for part in parts):
+                columns[name] = join(part.filled(name) for part in parts)
+        return cls(Rows.stack([part.seen for part in parts], join), parts[0].scale, **columns)
 
     def __len__(self) -> int:
         return self.seen.height
@@ -143,7 +148,13 @@ class Interactions:
     @property
     def timed(self) -> bool:
         """Whether most pairs have a time."""
-        return self.last_time is not None and 2 * int(np.isnan(self.last_time).sum()) < len(self.last_time)
+        return self.last_time is not None and float(np.isnan(self.some_times()).mean()) < 0.5
+
+    def some_times(self) -> Doubles:
+        """An even sample of the pairs' last times, large enough for quantiles."""
+        if self.last_time is None or not len(self.last_time):
+            return np.full(1, np.nan)
+        return self.last_time[:: 1 + len(self.last_time) // 100_000]
 
     def filled(self, name: str) -> Array:
         """One of the arrays, spelt out even where it is None."""

@@ -6,9 +6,15 @@ from likewise.kernels.jit import Floats, Ints, Longs, kernel
 from likewise.kernels.rows import Rows
 
 
-def shared_means(left: Rows, right: Rows, wanted: Rows, *, left_weighs: bool) -> Floats:
-    """The weighted means that `shared_sums` gives; 0 where nothing is shared."""
+def shared_means(left: Rows, right: Rows, wanted: Rows, imagined: float = 0, *, left_weighs: bool) -> Floats:
+    """The weighted means that `shared_sums` gives, with `imagined` more zeros of the row's mean weight."""
     totals, weights = shared_sums(left, right, wanted, left_weighs=left_weighs)
+    if imagined and right.height:
+        rows = wanted.owners() if left_weighs else wanted.indices.clip(max=right.height - 1)
+        rows, back = np.unique(rows, return_inverse=True)
+        weighing = (left if left_weighs else right).take(rows)
+        usual = weighing.with_values(np.abs(weighing.data)).row_sums() / np.maximum(weighing.lengths, 1)
+        weights += np.float32(imagined) * usual[back].astype(np.float32)
     means: Floats = np.divide(totals, weights, out=np.zeros_like(totals), where=weights > 0)
     return means
 

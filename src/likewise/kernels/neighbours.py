@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from likewise.kernels.jit import Floats, Ints, Longs, helper, kernel
+from likewise.kernels.jit import Array, Floats, Ints, Longs, helper, kernel
 from likewise.kernels.product import DOT, Formula, product, to_ranks, top_of_product
-from likewise.kernels.rows import Rows, offsets
-from likewise.kernels.select import LOWEST, NO_KEY, key_of, least_above, rank_of, select
+from likewise.kernels.rows import Rows
+from likewise.kernels.select import LOWEST, Top, key_of, least_above, select
 from likewise.workers.threads import Workers, spans
 
 _TASK = "Finding neighbours"
@@ -24,75 +24,48 @@ def nearest_columns(matrix: Rows, k: int, formula: Formula, floor: float, worker
     lines. A tie for the last place thus goes to the fuller column, then the lower.
     """
     width, k = matrix.width, min(k, matrix.width)
-    order = np.argsort(-matrix.column_counts(), kind="stable").astype(np.int32)
-    renumbered = np.empty_like(order)
-    renumbered[order] = np.arange(width)
+    left = matrix.transposed(workers)
+    order = np.argsort(-left.lengths, kind="stable").astype(np.int32)
     if formula.kind != DOT:
-        formula = formula.of_rows(order)._replace(column_norms=formula.column_norms[order])
+        formula = formula._replace(column_norms=formula.column_norms[order])
     work = float(np.square(matrix.lengths).sum())
     narrow = width <= 2**16 and work > _WORTH_COMPILING
-    left = matrix.transposed(workers, renumbered)
-    found = _Lists(width, k)
-    if narrow and work > 6 * width * max(width, matrix.height / _STRIP):
-        found.put(order, _by_triangle(left, k, formula, floor, workers), order)
-        return found.to_rows()
-    index_type = np.uint16 if narrow else np.int32
-    if matrix.values is None:  # then the order within a row does not matter, and this is quicker
-        right = Rows(matrix.indptr, renumbered.astype(index_type)[matrix.indices], None, width)
-    else:
-        right = left.transposed(workers, index_type=index_type)
+    renumbered = np.empty(width, np.uint16 if narrow else np.int32)
+    renumbered[order] = np.arange(width)
+    if narrow and not workers.remote and work > 6 * width * max(width, matrix.height / _STRIP):
+        keys = _by_triangle(left, order, k, formula.of_rows(order), floor, workers)
+        return Top(keys[renumbered]).to_rows(width, order)
+    right = workers.by_tiles(lambda tile: _renumbered(matrix.take(tile), renumbered), matrix.indptr)
 
-    def search(block: slice) -> None:
-        itself = Rows.one_each(np.arange(block.start, block.stop), width)
-        top = top_of_product(left.take(block), right, k, None, itself, floor, formula.of_rows(block), False)
-        found.put(order[block], top.keys, order)
+    def search(block: slice) -> Rows:
+        itself = Rows.one_each(renumbered[block], width)
+        top = top_of_product(
+            left.take(block), right, k, None, itself, floor, formula.of_rows(block), ordered=False
+        )
+        return top.to_rows(width, order)
 
-    workers.map(search, spans(width, max(16, width // 256)), _TASK)
-    return found.to_rows()
+    size = max(width // 64, 16) if workers.remote else min(max(width // 32, 16), 2048)
+    return workers.stacked(search, spans(width, size) or [slice(0, 0)], _TASK)
 
 
-class _Lists:
-    """Room for each column's neighbours, filled from many threads."""
-
-    def __init__(self, width: int, k: int) -> None:
-        self.columns, self.scores = np.empty((width, k), np.int32), np.empty((width, k), np.float32)
-        self.counts = np.zeros(width, np.int64)
-
-    def put(self, rows: Ints, keys: Longs, names: Ints) -> None:
-        _put(rows, keys, names, self.columns, self.scores.view(np.int32), self.counts)
-
-    def to_rows(self) -> Rows:
-        indptr, columns, scores = offsets(self.counts), self.columns.ravel(), self.scores.ravel()
-        _close_gaps(indptr, self.columns.shape[1], columns, scores)
-        return Rows(indptr, columns[: indptr[-1]], scores[: indptr[-1]], len(self.counts))
+def _renumbered(matrix: Rows, names: Array) -> Rows:
+    renamed = Rows(matrix.indptr, names[matrix.indices], matrix.values, matrix.width)
+    if matrix.values is not None and len(full := np.flatnonzero(matrix.lengths == matrix.width)):
+        # A product takes a row that has every column to be in order.
+        entries, order = matrix.locate(full)[1], np.argsort(names)
+        renamed.values = matrix.values.copy()
+        renamed.values[entries] = matrix.values[entries].reshape(len(full), -1)[:, order].ravel()
+        renamed.indices[entries] = np.tile(names[order], len(full))
+    return renamed
 
 
-@kernel
-def _put(rows: Ints, keys: Longs, names: Ints, columns: Ints, bits: Ints, counts: Longs) -> None:
-    for at in range(len(rows)):
-        row = rows[at]
-        for key in keys[at]:
-            if key != NO_KEY:
-                columns[row, counts[row]] = names[np.uint32(key)]
-                bits[row, counts[row]] = rank_of(~(key >> 32))
-                counts[row] += 1
-
-
-@kernel
-def _close_gaps(indptr: Longs, k: int, columns: Ints, scores: Floats) -> None:
-    for row in range(len(indptr) - 1):
-        gap = np.uint64(row * k - indptr[row])
-        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1] if gap else 0)):
-            columns[at], scores[at] = columns[at + gap], scores[at + gap]
-
-
-def _by_triangle(left: Rows, k: int, formula: Formula, floor: float, workers: Workers) -> Longs:
+def _by_triangle(left: Rows, order: Ints, k: int, formula: Formula, floor: float, workers: Workers) -> Longs:
     """Where most pairs of columns meet many times, sum each pair once and offer it to both.
 
     A strip of rows is multiplied only by the columns up to its own end. Earlier columns are the fuller ones, so
     by then a row's list is hard to get into, and few offers are taken.
     """
-    right = left.transposed(workers, index_type=np.uint16)
+    right = left.transposed(workers, order, np.uint16)
     keys, bars = np.empty((left.height, k), np.int64), np.empty(left.height, np.int32)
     least = least_above(floor)
     strips = spans(left.height, _STRIP)
@@ -100,7 +73,7 @@ def _by_triangle(left: Rows, k: int, formula: Formula, floor: float, workers: Wo
     def with_stops() -> Iterator[tuple[slice, Rows, Longs]]:
         stops = right.indptr[:-1]
         for strip in strips:
-            rows = left.take(strip)
+            rows = left.take(order[strip])
             stops = stops + rows.column_counts()
             yield strip, rows, stops
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from likewise.kernels.jit import Array, Bools, Doubles, Floats, Ints, Longs, kernel
 from likewise.storage.parts import stored
-from likewise.workers.threads import ONE_THREAD, Workers
+from likewise.workers.threads import ONE_THREAD, Join, Workers, concatenated
 
 ALL_ONES = np.empty(0, np.float32)
+_IN_ORDER = np.empty(0, np.int32)
 _WORTH_THREADS = 500_000  # entries
 
 
@@ -57,12 +58,14 @@ class Rows:
         return cls.of(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1])
 
     @classmethod
-    def stack(cls, parts: Sequence["Rows"]) -> "Rows":
+    def stack(cls, parts: Sequence["Rows"], join: Join = concatenated) -> "Rows":
+        starts = accumulate((len(part.indices) for part in parts), initial=0)
+        ends = (part.indptr[1:] + start for part, start in zip(parts, starts, strict=False))
         all_ones = all(part.values is None for part in parts)
         return cls(
-            offsets(np.concatenate([part.lengths for part in parts])),
-            np.concatenate([part.indices for part in parts]),
-            None if all_ones else np.concatenate([part.data for part in parts]),
+            join(chain([np.zeros(1, np.int64)], ends)),
+            join(part.indices for part in parts),
+            None if all_ones else join(part.data for part in parts),
             max(part.width for part in parts),
         )
 
@@ -101,10 +104,14 @@ class Rows:
         return sums
 
     def column_sums(self) -> Doubles:
-        return _column_sums(self.indices, self.arrays[2], self.width)
+        if self.values is None:
+            return self.column_counts().astype(np.float64)
+        return _column_sums(self.indices, self.values, self.width)
 
     def column_counts(self) -> Longs:
-        return _column_sums(self.indices, ALL_ONES, self.width).astype(np.int64)
+        counts = np.zeros(self.width, np.int64)
+        _count_columns(self.indptr, self.indices, _IN_ORDER, 0, self.height, counts)
+        return counts
 
     def squared(self) -> "Rows":
         return self if self.values is None else self.with_values(np.square(self.values))
@@ -121,7 +128,7 @@ class Rows:
         """The offsets that these rows would have on their own, and where their entries lie now."""
         if isinstance(rows, slice):
             indptr = self.indptr[rows.start : rows.stop + 1]
-            return indptr - indptr[0], slice(indptr[0], indptr[-1])
+            return indptr - indptr[0] if indptr[0] else indptr, slice(indptr[0], indptr[-1])
         starts = self.indptr[rows]
         lengths = self.indptr[rows + 1] - starts
         indptr = offsets(lengths)
@@ -135,8 +142,7 @@ class Rows:
 
     def beside(self, other: "Rows") -> "Rows":
         """Each row's entries, then those of the same row of `other`."""
-        both = Rows.stack([self, other]).take(np.arange(2 * self.height).reshape(2, -1).T.ravel())
-        return Rows(both.indptr[::2].copy(), both.indices, both.values, both.width)
+        return Rows.stack([self, other]).interleaved(2, slice(0, self.height))
 
     def nonzero(self) -> "Rows":
         return self if self.values is None or self.values.all() else self.keep(self.values != 0)
@@ -146,25 +152,49 @@ class Rows:
         return Rows(indptr, self.indices[entries], values, self.width)
 
     def transposed(
-        self, workers: Workers = ONE_THREAD, renumbered: Ints | None = None, index_type: Any = np.int32
+        self, workers: Workers = ONE_THREAD, order: Ints | None = None, index_type: Any = np.int32
     ) -> "Rows":
-        """Its indices come out sorted. Column c becomes row `renumbered[c]`, where that is given."""
+        """Its indices come out sorted. With `order`, it is the transpose of the rows taken in that order."""
+        if workers.remote and len(tiles := workers.tiles(self.indptr)) > 1:
+            return self._transposed_in_tiles(workers, tiles)
         n_parts = workers.threads if len(self.indices) > _WORTH_THREADS else 1
-        cuts = np.searchsorted(self.indptr, np.linspace(0, len(self.indices), n_parts + 1)[1:-1]).tolist()
-        parts = [slice(start, stop) for start, stop in pairwise([0, *cuts, self.height])]
-        counts = np.array(workers.map(lambda part: self.take(part).column_counts(), parts))
-        places = slice(None) if renumbered is None else renumbered
-        lengths = np.empty(self.width, np.int64)
-        lengths[places] = counts.sum(axis=0)
-        indptr = offsets(lengths)
-        free = indptr[:-1][places] + np.cumsum(counts, axis=0) - counts
+        ends = self.indptr if order is None else offsets(self.lengths[order])
+        cuts = np.searchsorted(ends, np.linspace(0, len(self.indices), n_parts + 1)[1:-1]).tolist()
+        parts = list(pairwise([0, *cuts, self.height]))
+        order = _IN_ORDER if order is None else order
+        free = np.zeros((n_parts, self.width), np.int64)
+        workers.map(
+            lambda at: _count_columns(self.indptr, self.indices, order, *parts[at], free[at]), range(n_parts)
+        )
+        indptr = offsets(free.sum(axis=0))
+        free = indptr[:-1] + np.cumsum(free, axis=0) - free
         indices, values = np.empty(len(self.indices), index_type), np.empty_like(self.arrays[2])
-
-        def move(part: int) -> None:
-            _transpose(*self.arrays, parts[part].start, parts[part].stop, free[part], indices, values)
-
-        workers.map(move, range(n_parts))
+        workers.map(
+            lambda at: _transpose(*self.arrays, order, *parts[at], free[at], indices, values), range(n_parts)
+        )
         return Rows(indptr, indices, None if self.values is None else values, self.height)
+
+    def _transposed_in_tiles(self, workers: Workers, tiles: list[slice]) -> "Rows":
+        """Each tile is turned on its own, and then each column's pieces are put together."""
+
+        def turn(tile: slice) -> Rows:
+            turned = self.take(tile).transposed()
+            return Rows(turned.indptr, turned.indices + np.int32(tile.start), turned.values, self.height)
+
+        pieces = workers.stacked(turn, tiles, "Turning tiles")
+        starts = pieces.indptr[:-1].reshape(len(tiles), self.width)
+        indptr = (
+            np.append((starts - starts[:, :1]).sum(axis=0), len(self.indices))
+            if self.width
+            else offsets(starts[0])
+        )
+        return workers.by_tiles(lambda columns: pieces.interleaved(len(tiles), columns), indptr)
+
+    def interleaved(self, n_layers: int, rows: slice) -> "Rows":
+        """Of a stack of equally high layers, some rows: each with its entries from every layer."""
+        layers = np.arange(n_layers) * (self.height // n_layers)
+        taken = self.take((np.arange(rows.start, rows.stop)[:, None] + layers).ravel())
+        return Rows(taken.indptr[::n_layers].copy(), taken.indices, taken.values, self.width)
 
     def to_dense(self) -> Floats:
         dense = np.zeros((self.height, self.width), np.float32)
@@ -188,8 +218,16 @@ class Rows:
 def _column_sums(indices: Ints, values: Floats, width: int) -> Doubles:
     sums = np.zeros(width)
     for at in range(len(indices)):
-        sums[np.uint32(indices[at])] += values[at] if len(values) else 1.0
+        sums[np.uint32(indices[at])] += values[at]
     return sums
+
+
+@kernel
+def _count_columns(indptr: Longs, indices: Ints, order: Ints, start: int, stop: int, counts: Longs) -> None:
+    for place in range(start, stop) if len(order) else range(1):  # rows in order are one run of entries
+        first, last = (np.int64(order[place]), order[place] + 1) if len(order) else (start, stop)
+        for at in range(np.uint64(indptr[first]), np.uint64(indptr[last])):
+            counts[np.uint32(indices[at])] += 1
 
 
 @kernel
@@ -197,17 +235,19 @@ def _transpose(
     indptr: Longs,
     indices: Ints,
     values: Floats,
+    order: Ints,
     start: int,
     stop: int,
     free: Longs,
     out_indices: Array,
     out_values: Floats,
 ) -> None:
-    for row in range(start, stop):
+    for place in range(start, stop):
+        row = order[place] if len(order) else place
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             column = np.uint32(indices[at])
             slot = np.uint64(free[column])
             free[column] += 1
-            out_indices[slot] = row
+            out_indices[slot] = place
             if len(values):
                 out_values[slot] = values[at]

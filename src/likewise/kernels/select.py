@@ -11,9 +11,10 @@ from functools import cache
 import numpy as np
 
 from likewise.kernels.jit import Bools, Floats, Ints, Longs, helper, inline, kernel
-from likewise.kernels.rows import Rows, offsets
+from likewise.kernels.rows import Rows
 
 ALL_ALLOWED = np.empty(0, np.bool_)
+_NO_NAMES = np.empty(0, np.int32)
 LOWEST = -(2**31)  # the rank of what is ruled out
 NO_KEY = 2**63 - 1  # fills a list that ran short
 
@@ -49,10 +50,26 @@ class Top:
         bits = [~(key >> 32) if key < 0 else (key >> 32) | 0x80000000 for key in keys]
         return [key & 0xFFFFFFFF for key in keys], array("f", array("I", bits).tobytes()).tolist()
 
-    def to_rows(self, width: int) -> Rows:
-        filled = self.filled
-        found = Top(self.keys[filled])
-        return Rows(offsets(filled.sum(axis=1)), found.columns, found.scores, width)
+    def to_rows(self, width: int, names: Ints = _NO_NAMES) -> Rows:
+        """With `names`, column c is called `names[c]`."""
+        count = np.count_nonzero(self.filled)
+        indptr = np.zeros(len(self.keys) + 1, np.int64)
+        columns, bits = np.empty(count, np.int32), np.empty(count, np.int32)
+        _unpack(np.ascontiguousarray(self.keys), names, indptr, columns, bits)
+        return Rows(indptr, columns, bits.view(np.float32), width)
+
+
+@kernel
+def _unpack(keys: Longs, names: Ints, indptr: Longs, columns: Ints, bits: Ints) -> None:
+    at = 0
+    for row in range(len(keys)):
+        for place in range(keys.shape[1]):
+            key = keys[row, place]
+            if key != NO_KEY:
+                columns[np.uint64(at)] = names[np.uint32(key)] if len(names) else np.int32(key)
+                bits[np.uint64(at)] = rank_of(~(key >> 32))
+                at += 1
+        indptr[row + 1] = at
 
 
 @cache

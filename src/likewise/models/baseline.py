@@ -1,13 +1,15 @@
 """The rating to expect before looking at any neighbour: global mean + user bias + item bias."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from likewise.data.interactions import Interactions
-from likewise.kernels.jit import Floats, Ints
+from likewise.kernels.jit import Doubles, Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.storage.parts import stored
+from likewise.workers.threads import ONE_THREAD, Workers
 
 # A bias is a mean over the ratings and this many imagined ones of no bias.
 _USER_SHRINK, _ITEM_SHRINK = 5, 5
@@ -22,6 +24,16 @@ def ratings_of(histories: Interactions) -> Rows:
     return ratings if rated.all() else ratings.keep(rated)
 
 
+def rating_totals(interactions: Interactions, workers: Workers) -> Doubles:
+    """Two rows: the sum of each item's ratings, and their number."""
+
+    def totals(tile: slice) -> Doubles:
+        ratings = ratings_of(interactions.take(tile))
+        return np.array([ratings.column_sums(), ratings.column_counts()])
+
+    return workers.summed(totals, interactions.seen.indptr)
+
+
 @stored
 @dataclass(frozen=True, eq=False)
 class Baseline:
@@ -31,19 +43,22 @@ class Baseline:
     item_biases: Floats  # ends with a zero, for items that the fit did not know
 
     @classmethod
-    def fit(cls, interactions: Interactions) -> "Baseline":
-        ratings, scale = ratings_of(interactions), interactions.scale
-        if not len(ratings.indices):
-            return cls((scale.low + scale.high) / 2, np.zeros(1, np.float32))
-        mean = float(ratings.data.mean(dtype=np.float64))
-        counts, user_biases = ratings.column_counts(), np.zeros(ratings.height, np.float32)
-        for _ in range(_ROUNDS):
-            rest = ratings.with_values(ratings.data - np.repeat(mean + user_biases, ratings.lengths))
-            baseline = cls(
-                mean, np.append(rest.column_sums() / (counts + _ITEM_SHRINK), 0).astype(np.float32)
-            )
-            user_biases = baseline._user_biases(ratings)
+    def fit(cls, interactions: Interactions, workers: Workers = ONE_THREAD) -> "Baseline":
+        if interactions.rating is None:
+            return cls((interactions.scale.low + interactions.scale.high) / 2, np.zeros(1, np.float32))
+        totals, counts = rating_totals(interactions, workers)
+        mean = float(totals.sum() / max(counts.sum(), 1))
+        rests = totals - mean * counts
+        for remaining in reversed(range(_ROUNDS)):
+            baseline = cls(mean, np.append(rests / (counts + _ITEM_SHRINK), 0).astype(np.float32))
+            if remaining:
+                of_raters = partial(baseline._biases_of_raters, interactions)
+                rests = totals - mean * counts - workers.summed(of_raters, interactions.seen.indptr)
         return baseline
+
+    def _biases_of_raters(self, interactions: Interactions, tile: slice) -> Doubles:
+        ratings = ratings_of(interactions.take(tile))
+        return ratings.with_values(np.repeat(self._user_biases(ratings), ratings.lengths)).column_sums()
 
     def predict(self, histories: Interactions, wanted: Rows) -> Floats:
         """The baseline at each entry of `wanted`, which has a row a history."""

@@ -16,7 +16,7 @@ from likewise.kernels.select import Top
 from likewise.models.base import Contribution, Model, Scorer, Search
 from likewise.models.context import Context, Queries, Training
 from likewise.models.settings import Range
-from likewise.models.similarity import Measure, Similarity, Votes, compared_values, floor_of, votes_of
+from likewise.models.similarity import Measure, Similarity, Votes, floor_of, imagined_neighbours, votes_of
 from likewise.storage.parts import stored
 from likewise.workers.threads import Workers
 
@@ -43,14 +43,17 @@ class ItemKNN(Model):
         return self.fit_to(training.interactions, training.workers)
 
     def fit_to(self, interactions: Interactions, workers: Workers) -> "ItemNeighbours":
-        matrix = compared_values(interactions, self.similarity, signed=False)
-        measure = Measure.fit(self.similarity, self.shrink, matrix, by_row=False)
-        matrix = measure.weighted(matrix)
-        sizes = measure.sizes(matrix)
+        measure = Measure.fit(
+            self.similarity, self.shrink, interactions, workers, of_users=False, signed=False
+        )
+        matrix = workers.by_tiles(
+            lambda tile: measure.weighted(interactions.take(tile)), interactions.seen.indptr
+        )
+        sizes = measure.sizes(workers.summed(lambda tile: measure.masses(matrix.take(tile)), matrix.indptr))
         nearest = nearest_columns(
             matrix, self.k, measure.formula(sizes, sizes), floor_of(self.votes), workers
         )
-        return ItemNeighbours(nearest, with_long_rows_filled(nearest.transposed(workers)), self.votes)
+        return ItemNeighbours(self, nearest, with_long_rows_filled(nearest.transposed(workers)))
 
     def memory_needed(self, interactions: Interactions) -> int:
         n_items = interactions.seen.width
@@ -60,15 +63,17 @@ class ItemKNN(Model):
 @stored
 @dataclass(frozen=True, eq=False)
 class ItemNeighbours(Scorer):
+    settings: ItemKNN
     nearest: Rows  # row x: the items nearest to x
     nearest_to: Rows  # its transpose, row y: the items that have y among their nearest
-    votes: Votes
 
     def scores(self, queries: Queries, context: Context) -> Floats:
-        return product(votes_of(queries.histories, self.votes), self.nearest_to, context.n_items)
+        return product(votes_of(queries.histories, self.settings.votes), self.nearest_to, context.n_items)
 
     def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
-        return top_of_product(votes_of(queries.histories, self.votes), self.nearest_to, n, allowed, hidden)
+        return top_of_product(
+            votes_of(queries.histories, self.settings.votes), self.nearest_to, n, allowed, hidden
+        )
 
     def similar(self, items: Ints, context: Context) -> Floats:
         return product(Rows.one_each(items, context.n_items), self.nearest, context.n_items)
@@ -77,7 +82,7 @@ class ItemNeighbours(Scorer):
         return top_of_product(Rows.one_each(items, context.n_items), self.nearest, n, allowed, hidden)
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
-        votes = votes_of(query.histories, self.votes)
+        votes = votes_of(query.histories, self.settings.votes)
         shares = self.similar(items, context)[:, votes.indices] * votes.data
         return [
             [Contribution(float(row[at]), "item", int(votes.indices[at])) for at in np.flatnonzero(row)]
@@ -86,5 +91,7 @@ class ItemNeighbours(Scorer):
 
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
         departures = context.baseline.departures(queries.histories)
-        lift = shared_means(departures, self.nearest, wanted, left_weighs=False)
+        lift = shared_means(
+            departures, self.nearest, wanted, imagined_neighbours(self.settings.shrink), left_weighs=False
+        )
         return super().predict(queries, wanted, context) + lift

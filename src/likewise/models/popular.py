@@ -14,10 +14,11 @@ from likewise.kernels.product import top_of_product
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import Top
 from likewise.models.base import Contribution, Model, Scorer, Search
-from likewise.models.baseline import ratings_of
+from likewise.models.baseline import rating_totals
 from likewise.models.context import Context, Queries, Training
 from likewise.models.settings import Range
 from likewise.storage.parts import stored
+from likewise.workers.threads import Workers
 
 _DAY = 86_400
 
@@ -38,25 +39,34 @@ class Popular(Model):
 
     def fit(self, training: Training) -> "Popularity":
         count = self._mean_ratings if self.by == "rating" else self._likes
-        return Popularity(count(training.interactions).astype(np.float32))
+        return Popularity(count(training.interactions, training.workers).astype(np.float32))
 
-    def _likes(self, interactions: Interactions) -> Array:
-        worth = None if interactions.vote is None else interactions.vote > 0
-        if interactions.timed:
-            times = interactions.filled("last_time")
-            # Quantiles, so that a stray date in 1970 or 2099 moves nothing.
-            first, middle, now = np.nanquantile(times[:: 1 + len(times) // 100_000], [0.01, 0.5, 0.99])
-            half_life = self.half_life * _DAY if self.half_life else max((now - first) / 2, 1.0)
-            ages = np.maximum(now - np.nan_to_num(times, nan=middle), 0) / half_life
-            worth = np.exp2(-np.minimum(ages, 100), dtype=np.float32) * (1 if worth is None else worth)
-        return interactions.seen.with_values(worth).column_sums()
+    def _likes(self, interactions: Interactions, workers: Workers) -> Array:
+        timed = interactions.timed
+        # Quantiles, so that a stray date in 1970 or 2099 moves nothing.
+        first, middle, now = (
+            np.nanquantile(interactions.some_times(), [0.01, 0.5, 0.99]) if timed else (0, 0, 0)
+        )
+        half_life = self.half_life * _DAY if self.half_life else max((now - first) / 2, 1.0)
 
-    def _mean_ratings(self, interactions: Interactions) -> Array:
-        ratings = ratings_of(interactions)
-        if not len(ratings.indices):
+        def likes(tile: slice) -> Array:
+            histories = interactions.take(tile)
+            worth: Array | None = None if histories.vote is None else histories.vote > 0
+            if timed:
+                ages = (
+                    np.maximum(now - np.nan_to_num(histories.filled("last_time"), nan=middle), 0) / half_life
+                )
+                worth = np.exp2(-np.minimum(ages, 100), dtype=np.float32) * (1 if worth is None else worth)
+            return histories.seen.with_values(worth).column_sums()
+
+        return workers.summed(likes, interactions.seen.indptr)
+
+    def _mean_ratings(self, interactions: Interactions, workers: Workers) -> Array:
+        totals, counts = rating_totals(interactions, workers)
+        if not counts.any():
             raise SettingsError('Popular(by="rating") needs ratings, and this data has none. Use Popular().')
-        centred = ratings.with_values(ratings.data - ratings.data.mean(dtype=np.float64))
-        return centred.column_sums() / np.maximum(ratings.column_counts() + self.shrink, 1)
+        means: Array = (totals - counts * totals.sum() / counts.sum()) / np.maximum(counts + self.shrink, 1)
+        return means
 
 
 @stored

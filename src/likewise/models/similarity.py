@@ -1,4 +1,4 @@
-"""The similarities of the neighbour models. Each is a reweighting before a sparse product and a formula after.
+"""The neighbour models' similarities: each a reweighting before a sparse product and a formula after it.
 
 The same code compares users (the rows of a users-by-items matrix) and items (its columns).
 """
@@ -13,6 +13,7 @@ from likewise.kernels.jit import Array, Floats
 from likewise.kernels.product import COSINE, EUCLIDEAN, JACCARD, Formula
 from likewise.kernels.rows import Rows
 from likewise.storage.parts import stored
+from likewise.workers.threads import Workers
 
 Similarity = Literal["cosine", "pearson", "jaccard", "dot", "euclidean", "bm25", "random-walk"]
 Votes = Literal["signed", "raw"]
@@ -25,12 +26,17 @@ def votes_of(histories: Interactions, votes: Votes) -> Rows:
     return histories.raw if votes == "raw" else histories.votes
 
 
+def imagined_neighbours(shrink: float) -> float:
+    """In a predicted rating, the baseline counts as much as this many neighbours of average similarity."""
+    return shrink / 5
+
+
 def floor_of(votes: Votes) -> float:
     """The textbook keeps opposites among the k nearest. By default they are no neighbours."""
     return -np.inf if votes == "raw" else 0.0
 
 
-def compared_values(histories: Interactions, similarity: Similarity, *, signed: bool) -> Rows:
+def _compared(histories: Interactions, similarity: Similarity, signed: bool) -> Rows:
     """What a similarity looks at. `signed` puts likes and dislikes in place of having met."""
     if similarity == "pearson":
         return _centred(histories)
@@ -53,40 +59,57 @@ def _centred(histories: Interactions) -> Rows:
 @stored
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """A similarity between entities (users or items) over the features that they share (items or users)."""
+    """A similarity between users over their items, or between items over their users."""
 
     similarity: Similarity
     shrink: float
-    by_row: bool  # whether the entities are the matrix's rows
-    feature_weights: Floats | None
-    mean_length: float
+    of_users: bool
+    signed: bool
+    n_users: int
+    degrees: Floats  # each item's number of users, where the similarity needs it; then 1, for newer items
+    n_pairs: int
 
     @classmethod
-    def fit(cls, similarity: Similarity, shrink: float, matrix: Rows, *, by_row: bool) -> "Measure":
-        n_entities = matrix.height if by_row else matrix.width
-        weights = None
+    def fit(
+        cls,
+        similarity: Similarity,
+        shrink: float,
+        interactions: Interactions,
+        workers: Workers,
+        *,
+        of_users: bool,
+        signed: bool,
+    ) -> "Measure":
+        seen, degrees = interactions.seen, np.empty(0)
         if similarity in ("bm25", "random-walk"):
-            degrees = np.append(np.maximum(matrix.column_counts() if by_row else matrix.lengths, 1), 1)
-            weights = np.log1p(n_entities / degrees) if similarity == "bm25" else degrees**-0.5
-            weights = weights.astype(np.float32)
-        return cls(similarity, shrink, by_row, weights, len(matrix.indices) / max(n_entities, 1))
+            degrees = workers.summed(lambda tile: seen.take(tile).column_counts(), seen.indptr)
+        degrees = np.append(degrees, 1).clip(min=1).astype(np.float32)
+        return cls(similarity, shrink, of_users, signed, seen.height, degrees, len(seen.indices))
 
-    def weighted(self, matrix: Rows) -> Rows:
-        if self.feature_weights is None:
+    def weighted(self, histories: Interactions) -> Rows:
+        """Users by items, such that dot products are the similarity's numerator."""
+        matrix = _compared(histories, self.similarity, self.signed)
+        if self.similarity not in ("bm25", "random-walk"):
             return matrix
-        entities, features = (matrix.owners(), matrix.indices)[:: 1 if self.by_row else -1]
-        values = matrix.data * self.feature_weights.take(features, mode="clip")
-        if self.similarity == "bm25":
-            length = self._sums(matrix.with_values(None)) / max(self.mean_length, 1e-9)
-            damping = 1 + _BM25_SATURATION * (1 - _BM25_LENGTH + _BM25_LENGTH * length)
-            values *= ((1 + _BM25_SATURATION) / damping).astype(np.float32)[entities]
-        return matrix.with_values(values)
+        of_user = np.repeat(matrix.lengths.astype(np.float32), matrix.lengths)
+        of_item = self.degrees.take(matrix.indices, mode="clip")
+        own, shared = (of_user, of_item) if self.of_users else (of_item, of_user)
+        if self.similarity == "random-walk":
+            return matrix.with_values(matrix.data / np.sqrt(shared))
+        count = self.n_users if self.of_users else matrix.width
+        damping = 1 + _BM25_SATURATION * (
+            1 - _BM25_LENGTH + _BM25_LENGTH * own * count / max(self.n_pairs, 1)
+        )
+        return matrix.with_values(matrix.data * np.log1p(count / shared) * (1 + _BM25_SATURATION) / damping)
 
-    def sizes(self, weighted: Rows) -> Floats:
-        """Each entity's size, as `formula` needs it."""
+    def masses(self, weighted: Rows) -> Array:
+        """Each user's or item's sum of squares; for a random walk, its count."""
         counted = weighted.with_values(None) if self.similarity == "random-walk" else weighted.squared()
-        sums = self._sums(counted)
-        return (np.sqrt(sums) if self.similarity in ("cosine", "pearson") else sums).astype(np.float32)
+        return counted.row_sums() if self.of_users else counted.column_sums()
+
+    def sizes(self, masses: Array) -> Floats:
+        """As `formula` needs them."""
+        return (np.sqrt(masses) if self.similarity in ("cosine", "pearson") else masses).astype(np.float32)
 
     def formula(self, sizes: Floats, neighbour_sizes: Floats) -> Formula:
         """For the similarity of some entities to their possible neighbours."""
@@ -97,11 +120,8 @@ class Measure:
                 return Formula(JACCARD, sizes, neighbour_sizes, float(self.shrink))
             case "euclidean":
                 return Formula(EUCLIDEAN, sizes, neighbour_sizes)
-            case "random-walk" if self.by_row:  # from the user, through an item, to a neighbour
+            case "random-walk" if self.of_users:  # from the user, through an item, to a neighbour
                 return Formula(COSINE, sizes, neighbour_sizes**_WALK_DAMPING, float(self.shrink))
             case "random-walk":  # from a neighbour in the history, through a user, to the item
                 return Formula(COSINE, sizes**_WALK_DAMPING, neighbour_sizes, float(self.shrink))
         return Formula()
-
-    def _sums(self, matrix: Rows) -> Array:
-        return matrix.row_sums() if self.by_row else matrix.column_sums()

@@ -1,6 +1,7 @@
 """User-based collaborative filtering. Neighbours are found at query time, so any history has them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from likewise.kernels.select import Top
 from likewise.models.base import Contribution, Model, Scorer, Search
 from likewise.models.context import Context, Queries, Training
 from likewise.models.settings import Range
-from likewise.models.similarity import Measure, Similarity, Votes, compared_values, floor_of, votes_of
+from likewise.models.similarity import Measure, Similarity, Votes, floor_of, imagined_neighbours, votes_of
 from likewise.storage.parts import stored
 from likewise.workers.threads import Workers
 
@@ -42,34 +43,31 @@ class UserKNN(Model):
     max_users: Annotated[int, Field(ge=1)] = 1_000_000
 
     def fit(self, training: Training) -> "UserNeighbours":
-        crowd = self.crowd_of(training.interactions, training.workers)
-        histories = training.interactions
-        if crowd.sampled:
-            histories = histories.take(crowd.members)
-        ballots = votes_of(histories, self.votes)
-        if not self.weighted:
-            ballots = histories.seen.keep(histories.votes.data > 0)
-        departures = training.context.baseline.departures(histories).transposed(training.workers)
-        return UserNeighbours(self, crowd, ballots.nonzero(), departures)
+        workers, baseline = training.workers, training.context.baseline
+        members, histories = self.members_of(training.interactions, workers)
+        ballots = workers.by_tiles(lambda tile: self._ballots(histories.take(tile)), histories.seen.indptr)
+        departures = workers.by_tiles(
+            lambda tile: baseline.departures(histories.take(tile)), histories.seen.indptr
+        )
+        crowd = Crowd.of(self, members, histories, workers, sampled=len(members) < len(training.interactions))
+        return UserNeighbours(self, crowd, ballots, departures.transposed(workers))
 
-    def crowd_of(self, interactions: Interactions, workers: Workers) -> "Crowd":
-        members = np.arange(len(interactions), dtype=np.int32)
-        sampled = len(members) > self.max_users
-        if sampled:
-            members = np.sort(
-                members[np.argsort(-interactions.seen.lengths, kind="stable")[: self.max_users]]
-            )
-            interactions = interactions.take(members)
-        matrix = self.compared(interactions)
-        measure = Measure.fit(self.similarity, self.shrink, matrix, by_row=True)
-        matrix = measure.weighted(matrix)
-        item_users = matrix.transposed(workers)
-        if floor_of(self.votes) == 0 and self.similarity != "euclidean":  # then a zero says nothing
-            item_users = with_long_rows_filled(item_users.nonzero())
-        return Crowd(self, measure, members, sampled, item_users, measure.sizes(matrix))
+    def members_of(self, interactions: Interactions, workers: Workers) -> tuple[Ints, Interactions]:
+        """The users who can be neighbours, and their histories."""
+        seen, users = interactions.seen, np.arange(len(interactions), dtype=np.int32)
+        if len(users) <= self.max_users:
+            return users, interactions
+        members = np.sort(users[np.argsort(-seen.lengths, kind="stable")[: self.max_users]])
 
-    def compared(self, histories: Interactions) -> Rows:
-        return compared_values(histories, self.similarity, signed=self.votes == "signed")
+        def theirs(tile: slice) -> Interactions:
+            return interactions.take(members[(members >= tile.start) & (members < tile.stop)])
+
+        return members, workers.by_tiles(theirs, seen.indptr)
+
+    def _ballots(self, histories: Interactions) -> Rows:
+        if self.weighted:
+            return votes_of(histories, self.votes).nonzero()
+        return histories.seen.keep(histories.votes.data > 0)
 
     def memory_needed(self, interactions: Interactions) -> int:
         return 2 * super().memory_needed(interactions)
@@ -87,10 +85,32 @@ class Crowd:
     item_users: Rows
     sizes: Floats
 
+    @classmethod
+    def of(
+        cls, settings: UserKNN, members: Ints, histories: Interactions, workers: Workers, sampled: bool
+    ) -> "Crowd":
+        signed, indptr = settings.votes == "signed", histories.seen.indptr
+        measure = Measure.fit(
+            settings.similarity, settings.shrink, histories, workers, of_users=True, signed=signed
+        )
+        zeros_matter = not signed or settings.similarity == "euclidean"  # as signs of having met
+
+        def weighted(tile: slice) -> Rows:
+            rows = measure.weighted(histories.take(tile))
+            return rows if zeros_matter else rows.nonzero()
+
+        item_users = workers.by_tiles(weighted, indptr).transposed(workers)
+        if not zeros_matter:
+            item_users = workers.by_tiles(partial(_filled, item_users), item_users.indptr)
+        masses = workers.spread(
+            lambda tile: measure.masses(measure.weighted(histories.take(tile))), workers.tiles(indptr)
+        )
+        return cls(settings, measure, members, sampled, item_users, measure.sizes(np.concatenate(masses)))
+
     def nearest(self, queries: Queries, context: Context, k: int) -> Rows:
         """A row a query: its nearest members' similarities, best first."""
-        rows = self.measure.weighted(self.settings.compared(queries.histories))
-        formula = self.measure.formula(self.measure.sizes(rows), self.sizes)
+        rows = self.measure.weighted(queries.histories)
+        formula = self.measure.formula(self.measure.sizes(self.measure.masses(rows)), self.sizes)
         selves, present = queries.users, context.present
         if self.sampled:
             places = np.searchsorted(self.members, selves)
@@ -112,9 +132,15 @@ class Crowd:
         )
 
 
+def _filled(rows: Rows, tile: slice) -> Rows:
+    return with_long_rows_filled(rows.take(tile))
+
+
 @stored
 @dataclass(frozen=True, eq=False)
 class UserNeighbours(Scorer):
+    knows_similar: ClassVar[bool] = False
+
     settings: UserKNN
     crowd: Crowd
     ballots: Rows  # members by items: what each votes for
@@ -147,7 +173,10 @@ class UserNeighbours(Scorer):
         ]
 
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
-        lift = shared_means(self._voters(queries, context), self.departures, wanted, left_weighs=True)
+        imagined = imagined_neighbours(self.settings.shrink)
+        lift = shared_means(
+            self._voters(queries, context), self.departures, wanted, imagined, left_weighs=True
+        )
         return super().predict(queries, wanted, context) + lift
 
     def without_users(self, users: Bools) -> Self:

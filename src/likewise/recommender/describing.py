@@ -5,6 +5,7 @@ import polars as pl
 
 from likewise.data.interactions import Interactions
 from likewise.data.terminal import printable
+from likewise.data.wording import counted
 from likewise.kernels.rows import Rows
 from likewise.recommender.fitted import Fitted
 from likewise.recommender.live import Live
@@ -48,9 +49,13 @@ def summary(live: Live) -> str:
     fitted, scale = live.fitted, live.fitted.context.scale
     n_users, n_items = live.users.ids().labels.count(), fitted.context.n_items - len(fitted.removed)
     pairs = len(fitted.interactions.seen.indices)
-    lines = [f"{fitted.model}: {n_users:,} users and {n_items:,} items, fitted on {pairs:,} pairs."]
+    lines = [
+        f"{fitted.model}: {counted(n_users, 'user')} and {counted(n_items, 'item')}, fitted on {counted(pairs, 'pair')}."
+    ]
     if scale.rated:
         lines.append(f"Ratings run from {scale.low:g} to {scale.high:g}; {scale.like_at:g} and up is a like.")
     if fitted.standing_filter:
-        lines.append(f"Only items with {fitted.standing_filter} are recommended.")
+        lines.append(
+            f"Only items that pass a filter on {' and '.join(fitted.standing_filter)} are recommended."
+        )
     return "\n".join(map(printable, lines + fitted.scorer.describe()))

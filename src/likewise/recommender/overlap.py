@@ -1,6 +1,7 @@
 """The shared default for similar users and similar items: the cosine of who met what."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,23 +21,23 @@ _SHRINK = 20
 class Overlap(Scorer):
     """Made when first asked for, and never saved."""
 
-    user_items: Rows
-    item_users: Rows
-    crowd: Crowd
+    interactions: Interactions
+    workers: Workers
 
-    @classmethod
-    def of(cls, interactions: Interactions, workers: Workers) -> "Overlap":
-        return cls(
-            interactions.seen,
-            interactions.seen.transposed(workers),
-            UserKNN().crowd_of(interactions, workers),
-        )
+    @cached_property
+    def item_users(self) -> Rows:
+        return self.interactions.seen.transposed(self.workers)
+
+    @cached_property
+    def crowd(self) -> Crowd:
+        members, histories = UserKNN().members_of(self.interactions, self.workers)
+        return Crowd.of(UserKNN(), members, histories, self.workers, len(members) < len(self.interactions))
 
     def shared_users(self, items: Ints, context: Context) -> Floats:
         """How many users have met both, for each given item and every item."""
         known = self.item_users.take(items[items < self.item_users.height])
         counts = np.zeros((len(items), context.n_items), np.float32)
-        counts[items < self.item_users.height] = product(known, self.user_items, context.n_items)
+        counts[items < self.item_users.height] = product(known, self.interactions.seen, context.n_items)
         return counts
 
     def similar(self, items: Ints, context: Context) -> Floats:

@@ -17,7 +17,9 @@ def predicted(live: Live, users: Any, items: Any, workers: Workers) -> Doubles:
     asked, _ = live.audience(several(users))
     fitted, context = asked.fitted, asked.fitted.context
     if not context.scale.rated:
-        raise QueryError("This data has no ratings, so there are none to predict. To order items, use score.")
+        raise QueryError(
+            "This data has no ratings, so there are none to predict. To order items, use among=."
+        )
     users, items = asked.positions, positions_of(live, fitted, several(items))
     if len(users) != len(items) and 1 not in (len(users), len(items)):
         raise QueryError(f"predict takes pairs, but got {len(users):,} users and {len(items):,} items.")

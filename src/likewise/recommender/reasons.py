@@ -12,7 +12,7 @@ from likewise.models.content_based import ContentScorer
 from likewise.models.context import Queries
 from likewise.recommender.fitted import Fitted
 from likewise.recommender.overlap import Overlap
-from likewise.recommender.results import LIKED, Explanation, Reason
+from likewise.recommender.results import Explanation, Reason
 from likewise.recommender.roster import Roster
 from likewise.recommender.views import Steered
 
@@ -68,6 +68,8 @@ class Narrator:
 
     def _reasons(self, parts: list[Contribution], scorer: Scorer, query: Queries, item: int) -> list[Reason]:
         largest = nlargest(_MOST_REASONS, parts, key=lambda part: abs(part.amount))
+        against = sum(part.amount for part in parts) < 0
+        largest.sort(key=lambda part: (part.amount < 0) != against)  # first the side that won
         reasons = [
             self._reason(part, scorer, query, item, at < _WITH_TERMS) for at, part in enumerate(largest)
         ]
@@ -82,7 +84,11 @@ class Narrator:
         amount, kind = float(part.amount), part.kind
         if kind in ("item", "content"):
             (label,) = self.items.labels([int(part.source)])
-            text = self._because(part, query, self.fitted.title(part.source) or str(label))
+            text = self._because(
+                part,
+                query,
+                "it before" if part.source == item else self.fitted.title(part.source) or str(label),
+            )
             terms = kind == "content" and with_terms and self._shared(self._terms(part.source), item)
             return Reason(f"{text} (shares: {terms})" if terms else text, amount, kind, label)
         if kind == "neighbours":
@@ -100,7 +106,10 @@ class Narrator:
         vote = 1 if history.vote is None else history.vote[at]
         rating = np.nan if history.rating is None else history.rating[at]
         if vote > 0:
-            text = LIKED + name
+            bought = np.isnan(rating) and {"weight", "basket", "event"} & {
+                *self.fitted.schema.columns.values()
+            }
+            text = f"because you {'chose' if bought else 'liked'} {name}"
         elif vote < 0 and (part.amount < 0 or not history.scale.rated):
             text = f"because you disliked {name}"
         else:

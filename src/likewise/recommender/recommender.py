@@ -17,6 +17,7 @@ from likewise.models.context import Queries
 from likewise.models.registry import as_model
 from likewise.recommender.asking import Question, Visitor, known_positions, positions_of, question
 from likewise.recommender.chain import SOURCES, Chain
+from likewise.recommender.delivery import delivered
 from likewise.recommender.fitted import Fitted, Snapshot
 from likewise.recommender.live import Live
 from likewise.recommender.lookups import Lookups
@@ -29,10 +30,11 @@ from likewise.recommender.tables import Batch
 from likewise.recommender.training import Corpus, train
 from likewise.recommender.views import Similar
 from likewise.storage import model_file
+from likewise.storage.model_file import FilePath
 from likewise.workers.threads import Workers
 
 
-def load(path: model_file.FilePath, *, threads: int | None = None) -> "Recommender":
+def load(path: FilePath, *, threads: int | None = None) -> "Recommender":
     """Open a file that `Recommender.save` wrote."""
     snapshot = model_file.load(path)
     if not isinstance(snapshot, Snapshot):
@@ -59,14 +61,24 @@ class Recommender(Lookups):
         n: int = 10,
         **filters: Unpack[Filters],
     ) -> Recommendations:
-        """The best `n` items for a user, for a visitor's likes and dislikes, for some words, or for all three."""
+        """The best `n` items for a user, a visitor's likes and dislikes, some words, or all three."""
         return self._answer(question(self._live, user, liked, disliked, about), n, filters)
 
     def recommend_many(
-        self, users: Iterable[Id] | None = None, *, n: int = 10, **filters: Unpack[Filters]
+        self,
+        users: Iterable[Id] | None = None,
+        *,
+        n: int = 10,
+        cluster: Any = None,
+        output: FilePath | None = None,
+        **filters: Unpack[Filters],
     ) -> pl.DataFrame:
-        """The same lists for many users, all by default: `user, rank, item, score, source`."""
-        return pl.concat(self.recommend_batches(users, n=n, **filters))
+        """The same lists for many users, all by default: `user, rank, item, score, source`.
+
+        With `output` they are streamed there instead, and the frame comes back empty: to a file or, from the
+        workers of a Dask `cluster`, to a folder of Parquet parts.
+        """
+        return delivered(self._batch(users, n, filters), self._workers, cluster, output)
 
     def recommend_batches(
         self, users: Iterable[Id] | None = None, *, n: int = 10, **filters: Unpack[Filters]
@@ -92,7 +104,7 @@ class Recommender(Lookups):
             labels.gather(positions).alias("to"),
             lambda block: Queries.liking_each(positions[block], fitted.context),
             Chain(fitted, Similar(self._judge(fitted))),
-            Selection.of(fitted, self._live.items, n, filters | {"repeat": False}),
+            self._selection(fitted, n, filters | {"repeat": False}),
             labels.alias("item"),
         )
         return pl.concat(batch.frames(self._workers))
@@ -123,12 +135,13 @@ class Recommender(Lookups):
     # Numbers and reasons
 
     def score(self, user: Id | None, items: Iterable[Id], **visitor: Unpack[Visitor]) -> Doubles:
-        """The ranking score of each item, seen or not. An unknown item is one that the model has no view on."""
+        """The ranking score of each item, seen or not. The model has no view on an unknown one."""
         asked = question(self._live, user, **visitor)
         scorer = asked.chain.scorer_for(asked.query)
         scores = scorer.scores(asked.query, asked.fitted.context)[0]
-        scores = np.append(scores, scores.min(initial=0) if scorer.floor < 0 else 0).astype(np.float64)
-        return scores[positions_of(self._live, asked.fitted, several(items))] + 0.0
+        positions = positions_of(self._live, asked.fitted, several(items))
+        no_view = scores.min(initial=0) if scorer.floor < 0 else 0
+        return np.where(positions < 0, no_view, scores[positions]).astype(np.float64) + 0.0  # no minus zero
 
     def predict(self, users: Id | Iterable[Id], items: Id | Iterable[Id]) -> Doubles:
         """A rating for each pair, on the data's scale. A single user or item goes with all of the others."""
@@ -203,7 +216,7 @@ class Recommender(Lookups):
         refitted.metadata.update(snapshot.metadata)
         return Recommender(refitted, self._workers)
 
-    def save(self, path: model_file.FilePath) -> None:
+    def save(self, path: FilePath) -> None:
         """Write one self-contained file, live changes included. A failed save leaves the old file whole."""
         model_file.save(self._live.snapshot(), path)
 
@@ -218,7 +231,7 @@ class Recommender(Lookups):
             self.taste(liked=[item])
 
     def _answer(self, asked: Question, n: int, filters: Filters) -> Recommendations:
-        selection = Selection.of(asked.fitted, self._live.items, n, filters)
+        selection = self._selection(asked.fitted, n, filters)
         lists = selection.lists(asked.chain, asked.query, selection.hidden(asked.query))
         items, scores = Top(lists.keys).first_row()
         sources = [SOURCES[source] for source in lists.sources[0].tolist()]
@@ -229,9 +242,12 @@ class Recommender(Lookups):
         audience, ids = self._live.audience(given)
         fitted, positions = audience.fitted, audience.positions
         askers = ids.labels.gather(positions) if (positions >= 0).all() else labels_of(given)
-        selection = Selection.of(fitted, self._live.items, n, filters)
+        selection = self._selection(fitted, n, filters)
         items = self._live.items.ids().labels.alias("item")
         return Batch(askers.alias("user"), audience.queries, Chain(fitted, fitted.scorer), selection, items)
+
+    def _selection(self, fitted: Fitted, n: int, filters: Filters) -> Selection:
+        return Selection.of(fitted, self._live.items, n, filters, self._judge)
 
     def _judge(self, fitted: Fitted) -> Scorer:
         return fitted.scorer if fitted.scorer.knows_similar else self._overlap(fitted)
@@ -241,5 +257,5 @@ class Recommender(Lookups):
         made, present = self._overlap_made, fitted.context.present
         if made is None or made[0] is not present:
             interactions = fitted.interactions if present is None else fitted.interactions.only_of(present)
-            made = self._overlap_made = present, Overlap.of(interactions, self._workers)
+            made = self._overlap_made = present, Overlap(interactions, self._workers)
         return made[1]

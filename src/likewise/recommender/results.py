@@ -102,7 +102,7 @@ class Neighbours(Records[Neighbour]):
 
 
 class Explanation(Records[Reason]):
-    """Reasons, weightiest first. Their contributions add up to the item's score."""
+    """Reasons, weightiest first, those for before those against. Their contributions add up to the item's score."""
 
     columns = Reason._fields
 
@@ -118,12 +118,10 @@ class Explanation(Records[Reason]):
         second = next((reason.text for reason in reasons[1:] if reason.item is not None), None)
         if second is None or "(shares: " in first:
             return first
-        if first.startswith(LIKED) and second.startswith(LIKED):
-            return f"{first} and {second.removeprefix(LIKED)}"
+        for opening in ("because you liked ", "because you chose "):
+            if first.startswith(opening) and second.startswith(opening):
+                return f"{first} and {second.removeprefix(opening)}"
         return f"{first}; {second}"
 
     def _lines(self) -> list[str]:
         return [f"{reason.contribution:+.3f}  {reason}" for reason in self]
-
-
-LIKED = "because you liked "

@@ -1,6 +1,6 @@
 """The filters that every kind of list takes, and their effect on a chain's lists."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from operator import index
@@ -14,11 +14,12 @@ from likewise.errors import QueryError, did_you_mean
 from likewise.kernels.jit import Bools, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import NO_KEY
+from likewise.models.base import Scorer
 from likewise.models.context import Queries
 from likewise.recommender.chain import Chain, Lists
 from likewise.recommender.fitted import Fitted
 from likewise.recommender.roster import Roster
-from likewise.recommender.variety import WINDOW, diversified, first_of_each
+from likewise.recommender.variety import WINDOW, Variety, first_of_each
 
 
 class Filters(TypedDict, total=False):
@@ -54,11 +55,13 @@ class Selection:
     allowed: Bools | None
     repeat: bool = False
     offset: int = 0
-    diversity: float = 0.0
+    variety: Variety | None = None
     groups: Ints | None = None
 
     @classmethod
-    def of(cls, fitted: Fitted, items: Roster, n: int, filters: Filters) -> "Selection":
+    def of(
+        cls, fitted: Fitted, items: Roster, n: int, filters: Filters, judge_of: Callable[[Fitted], Scorer]
+    ) -> "Selection":
         selection = cls(whole_number("n", n), fitted.context.available)
         if not filters:
             return selection
@@ -70,7 +73,8 @@ class Selection:
         diversity = filters.get("diversity") or 0.0
         if not (isinstance(diversity, Real) and 0 <= diversity <= 1):
             raise QueryError(f"diversity must be a number from 0 to 1, not {diversity!r}.")
-        selection.diversity = float(diversity)
+        if diversity:
+            selection.variety = Variety(float(diversity), fitted.context, judge_of(fitted))
         selection.repeat = bool(filters.get("repeat"))
         selection.offset = whole_number("offset", filters.get("offset") or 0)
         if (column := filters.get("one_per")) is not None:
@@ -87,13 +91,9 @@ class Selection:
         """A page of each query's one ordering, which depends on neither `n` nor `offset`."""
         n_items = chain.fitted.context.n_items
         stop = min(self.offset + self.n, n_items)
-        if self.diversity:
-            lists = diversified(
-                self._distinct(chain, queries, hidden, -(-stop // WINDOW) * WINDOW),
-                stop,
-                self.diversity,
-                chain.fitted,
-            )
+        if self.variety:
+            whole_windows = -(-stop // WINDOW) * WINDOW
+            lists = self.variety.reordered(self._distinct(chain, queries, hidden, whole_windows), stop)
         else:
             lists = self._distinct(chain, queries, hidden, stop)
         if self.offset:

@@ -11,7 +11,7 @@ from likewise.kernels.select import Top
 from likewise.models.context import Queries
 from likewise.recommender.chain import SOURCES, Chain
 from likewise.recommender.selection import Selection
-from likewise.workers.threads import Workers, spans
+from likewise.workers.threads import ONE_THREAD, Workers, spans
 
 _SOURCES = pl.Series("source", SOURCES)
 _MOST_ROWS = 2**18  # of a block's result
@@ -28,16 +28,20 @@ class Batch:
     selection: Selection
     items: pl.Series
 
-    def frames(self, workers: Workers) -> Iterator[pl.DataFrame]:
+    def frames(self, workers: Workers, askers: slice | None = None) -> Iterator[pl.DataFrame]:
         """In order, and at least one."""
-        count, depth = len(self.askers), self.selection.offset + self.selection.n
-        size = min(max(count // (8 * workers.threads), 16), 2048, max(_MOST_ROWS // max(depth, 1), 1))
+        askers, depth = askers or slice(0, len(self.askers)), self.selection.offset + self.selection.n
+        count = askers.stop - askers.start
+        size = min(max(count // (4 * workers.threads), 16), 2048, max(_MOST_ROWS // max(depth, 1), 1))
         with workers.bound():
-            blocks = workers.stream(self.frame, spans(count, size) or [slice(0, 0)], "Making lists")
+            blocks = workers.stream(self._frame, spans(count, size, askers.start) or [askers], "Making lists")
             while frames := list(islice(blocks, _BLOCKS_A_FRAME)):
                 yield pl.concat(frames)
 
-    def frame(self, block: slice) -> pl.DataFrame:
+    def part(self, askers: slice) -> pl.DataFrame:
+        return pl.concat(self.frames(ONE_THREAD, askers))
+
+    def _frame(self, block: slice) -> pl.DataFrame:
         queries = self.queries(block)
         lists = self.selection.lists(self.chain, queries, self.selection.hidden(queries))
         filled = Top(lists.keys).filled

@@ -110,7 +110,7 @@ def train(
             len(corpus.items),
             interactions.scale,
             model.index_content(count_terms(corpus.catalogue, corpus.reviews, workers=workers)),
-            Baseline.fit(interactions),
+            Baseline.fit(interactions, workers),
             corpus.catalogue.coordinates,
             available,
         )

@@ -1,13 +1,18 @@
 """Making a ranked list less samey."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
 import numpy as np
 
-from likewise.kernels.jit import Array, Floats, Ints
+from likewise.kernels.jit import Floats, Ints
 from likewise.kernels.product import product
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import NO_KEY, Top
+from likewise.models.base import Scorer
+from likewise.models.context import Context
 from likewise.recommender.chain import Lists
-from likewise.recommender.fitted import Fitted
 
 # Items are reordered within fixed stretches of the ranking, so that pages of any size agree.
 WINDOW = 100
@@ -28,50 +33,43 @@ def first_of_each(lists: Lists, groups: Ints, n: int) -> Lists:
     return kept
 
 
-def diversified(lists: Lists, n: int, diversity: float, fitted: Fitted) -> Lists:
-    """Maximal marginal relevance within each window and source: the first `n` of the new order."""
-    for keys, sources in zip(lists.keys, lists.sources, strict=True):
-        count = int((keys != NO_KEY).sum())
-        starts = np.union1d(
-            np.arange(0, count, WINDOW), np.flatnonzero(np.diff(sources[:count])) + 1
-        ).tolist()
-        for start, stop in zip(starts, [*starts[1:], count], strict=False):
-            if start < n:
-                picks = _picks(Top(keys[start:stop]), min(stop, n) - start, diversity, fitted)
-                keys[start : start + len(picks)] = keys[start:stop][picks]
-    return Lists(lists.keys[:, :n], lists.sources[:, :n])
+@dataclass(frozen=True)
+class Variety:
+    """Maximal marginal relevance: each next item is the best trade between its score and being unlike those
+    before it. Likeness is by content where there is any, else as `judge` sees it."""
 
+    diversity: float
+    context: Context
+    judge: Scorer
 
-def _picks(candidates: Top, n: int, diversity: float, fitted: Fitted) -> list[int]:
-    scores, likeness = candidates.scores, _Likeness(candidates.columns, fitted)
-    worth = (1 - diversity) * (scores - scores[-1]) / max(scores[0] - scores[-1], 1e-30)
-    picks, nearest = [0], np.zeros(len(scores), np.float32)
-    while len(picks) < n:
-        worth[picks[-1]] = -np.inf
-        nearest = np.maximum(nearest, likeness.to(picks[-1]))
-        picks.append(int(np.argmax(worth - diversity * nearest)))
-    return picks
+    def reordered(self, lists: Lists, n: int) -> Lists:
+        """The first `n` of each list, reordered within each window and source."""
+        for keys, sources in zip(lists.keys, lists.sources, strict=True):
+            count = int((keys != NO_KEY).sum())
+            cuts = {*range(0, count, WINDOW), *(np.flatnonzero(np.diff(sources[:count])) + 1).tolist(), count}
+            for start, stop in pairwise(sorted(cuts)):
+                if start < n:
+                    picks = self._picks(Top(keys[start:stop]), min(stop, n) - start)
+                    keys[start : start + len(picks)] = keys[start:stop][picks]
+        return Lists(lists.keys[:, :n], lists.sources[:, :n])
 
+    def _picks(self, candidates: Top, n: int) -> list[int]:
+        scores, likeness_to = candidates.scores, self._likeness(candidates.columns)
+        worth = (1 - self.diversity) * (scores - scores[-1]) / max(scores[0] - scores[-1], 1e-30)
+        picks, nearest = [0], np.zeros(len(scores), np.float32)
+        while len(picks) < n:
+            likeness = likeness_to(picks[-1])
+            worth[picks[-1]], likeness[picks[-1]] = -np.inf, 0
+            # Likeness has no common scale, so it counts relative to the most alike of these items.
+            nearest = np.maximum(nearest, likeness / max(likeness.max(), 1e-30))
+            picks.append(int(np.argmax(worth - self.diversity * nearest)))
+        return picks
 
-class _Likeness:
-    """From 0 to 1 among some items: by content where there is any, else as the model sees them."""
-
-    def __init__(self, items: Ints, fitted: Fitted) -> None:
-        self.items, self.fitted = items, fitted
-        self.by_content: Floats | None = None
-        if not fitted.context.content.empty:
-            terms, dense = fitted.context.content.of_items(items).unit()
-            used, columns = np.unique(terms.indices, return_inverse=True)
-            terms = Rows.of(terms.indptr, columns, terms.values, len(used))
-            self.by_content = product(terms, terms.transposed()) + dense @ dense.T
-
-    def to(self, place: int) -> Array:
-        if self.by_content is not None:
-            likeness: Array = self.by_content[place]
-        else:
-            likeness = self.fitted.scorer.similar(self.items[place : place + 1], self.fitted.context)[
-                0, self.items
-            ]
-        likeness[place] = 0
-        # Likeness has no common scale, so it counts relative to the most alike of these items.
-        return np.maximum(likeness, 0) / max(likeness.max(), 1e-30)
+    def _likeness(self, items: Ints) -> Callable[[int], Floats]:
+        if self.context.content.empty:
+            return lambda place: self.judge.similar(items[place : place + 1], self.context)[0, items]
+        terms, dense = self.context.content.of_items(items).unit()
+        used, columns = np.unique(terms.indices, return_inverse=True)
+        terms = Rows.of(terms.indptr, columns, terms.values, len(used))
+        cosines = product(terms, terms.transposed()) + dense @ dense.T
+        return lambda place: cosines[place]

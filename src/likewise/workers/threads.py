@@ -7,15 +7,31 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
-from typing import TypeVar
+from functools import cache, reduce
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from likewise.errors import SettingsError
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
+
+Join = Callable[[Iterable[NDArray[Any]]], NDArray[Any]]
+
+
+def concatenated(pieces: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    return np.concatenate(list(pieces))
+
+
+class HasRows(Protocol):
+    @classmethod
+    def stack(cls, parts: Sequence[Self], join: Join = ...) -> Self: ...
+
+
+Stackable = TypeVar("Stackable", bound=HasRows)
 
 Watcher = Callable[[str, int, int], None]
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -36,9 +52,10 @@ def report(task: str, done: int, total: int) -> None:
         watcher(task, done, total)
 
 
-def spans(count: int, size: int) -> list[slice]:
+def spans(count: int, size: int, first: int = 0) -> list[slice]:
     """Cut `count` rows into blocks of `size`."""
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+    stop = first + count
+    return [slice(start, min(start + size, stop)) for start in range(first, stop, size)]
 
 
 @cache
@@ -50,7 +67,9 @@ def _thread_pools() -> ThreadpoolController:
 
 @dataclass(frozen=True)
 class Workers:
-    """A number of threads to work with."""
+    """A number of threads to work with. A cluster takes over `tiles`, `spread` and `stacked`."""
+
+    remote: ClassVar[bool] = False
 
     threads: int
 
@@ -69,6 +88,30 @@ class Workers:
         """Keep BLAS and OpenMP to these threads."""
         with _thread_pools().limit(limits=self.threads):
             yield
+
+    def tiles(self, indptr: NDArray[np.int64]) -> list[slice]:
+        """The rows with these offsets, in parts that one process can hold."""
+        return [slice(0, len(indptr) - 1)]
+
+    def spread(
+        self, work: Callable[[Block], Result], blocks: Sequence[Block], task: str = ""
+    ) -> list[Result]:
+        """`map`, for work that only reads what it is given and returns what it makes."""
+        return self.map(work, blocks, task)
+
+    def stacked(
+        self, work: Callable[[Block], Stackable], blocks: Sequence[Block], task: str = ""
+    ) -> Stackable:
+        """The blocks' results, one above the other."""
+        parts = self.spread(work, blocks, task)
+        return parts[0] if len(parts) == 1 else type(parts[0]).stack(parts)
+
+    def by_tiles(self, work: Callable[[slice], Stackable], indptr: NDArray[np.int64]) -> Stackable:
+        return self.stacked(work, self.tiles(indptr))
+
+    def summed(self, work: Callable[[slice], NDArray[Any]], indptr: NDArray[np.int64]) -> NDArray[Any]:
+        """The sum of the tiles' results."""
+        return reduce(np.add, self.spread(work, self.tiles(indptr)))
 
     def map(self, work: Callable[[Block], Result], blocks: Sequence[Block], task: str = "") -> list[Result]:
         return list(self.stream(work, blocks, task))
