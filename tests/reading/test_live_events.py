@@ -91,7 +91,7 @@ def test_guests_in_a_later_file_are_counted_aloud(dataset, write):
 
 def test_a_test_file_is_read_on_the_datasets_scale(dataset, write):
     assert read_events_like(write("u\tB\t1\nv\tA\t0\n"), dataset).rows() == [("u", "B", 1), ("v", "A", None)]
-    with pytest.raises(lw.DataError, match="line 1: '9'"):
+    with pytest.raises(lw.DataError, match="line 1: 9"):
         read_events_like(write("u\tB\t9\n"), dataset)
 
 

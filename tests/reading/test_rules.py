@@ -37,7 +37,7 @@ def test_ids_and_half_stars_first_seen_at_row_50_000_are_unchanged(write, rows):
 
 @pytest.mark.parametrize("bad", ["five", "99"])
 def test_a_bad_rating_is_an_error_that_names_the_line(bad, write):
-    with pytest.raises(lw.DataError, match=f"second.csv, line 50002: '{bad}'"):
+    with pytest.raises(lw.DataError, match=f"second.csv, line 50002: '?{bad}"):
         lw.read([write("user,item,rating\nu,A,5\n"), write(f"{LATE}u,A,{bad}\n", "second.csv")])
 
 

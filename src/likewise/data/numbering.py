@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from likewise.data.hash_table import HashTable
 from likewise.data.ids import Ids, as_labels
 from likewise.kernels.jit import Array, Ints
 from likewise.workers.threads import spans
@@ -57,20 +58,60 @@ def tidy_labels(column: pl.Series, strip: bool = False) -> pl.Series:
 
 
 def code(column: pl.Series, strip: bool = False) -> Coded:
-    if column.dtype.is_nested() or column.dtype == pl.Object or column.is_empty():
-        column = as_labels(column)
-    if coded := _by_offset(column):
-        return coded
-    values, codes = _by_hash(column)
-    labels = tidy_labels(values, strip)
-    order = labels.arg_sort(nulls_last=True)
-    labels = labels.gather(order)
-    is_new = labels.ne_missing(labels.shift()) | (pl.int_range(len(labels), eager=True) == 0)
-    places = np.empty(len(labels), np.int32)
-    places[order.to_numpy()] = is_new.cum_sum().to_numpy() - 1
-    labels = labels.filter(is_new)
-    # Joining to nothing copies the text, which lets go of the buffers that the file was parsed into.
-    return Coded(labels + "" if labels.dtype == pl.String else labels, _look_up(places, codes))
+    numbering = Numbering()
+    numbering.add(column)
+    return numbering.finish(strip)
+
+
+class Numbering:
+    """Codes a column as its batches arrive, so that the text of its rows is never all held."""
+
+    def __init__(self) -> None:
+        self._integers: list[pl.Series] = []  # as small as codes would be, and quicker to code all at once
+        self._values: list[pl.Series] = []
+        self._codes: list[Ints] = []
+        self._table = HashTable()
+
+    def add(self, batch: pl.Series) -> None:
+        if batch.dtype.is_integer() and not batch.has_nulls() and not self._codes:
+            self._integers.append(batch)
+        else:
+            self._hash(batch)
+
+    def finish(self, strip: bool = False) -> Coded:
+        if coded := _by_offset(self._integers):
+            return coded
+        self._hash(pl.Series())
+        labels = tidy_labels(_joined(self._values), strip)
+        order = labels.arg_sort(nulls_last=True)
+        labels = labels.gather(order)
+        is_new = labels.ne_missing(labels.shift()) | (pl.int_range(len(labels), eager=True) == 0)
+        places = np.empty(len(labels), np.int32)
+        places[order.to_numpy()] = is_new.cum_sum().to_numpy() - 1
+        codes = np.concatenate(self._codes or [places])
+        return Coded(labels.filter(is_new), _look_up(places, codes))
+
+    def _hash(self, batch: pl.Series) -> None:
+        waiting, self._integers = [*self._integers, batch], []
+        for column in waiting:
+            column = (
+                as_labels(column)
+                if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null)
+                else column
+            )
+            for block in spans(len(column), _BLOCK):
+                codes, fresh = self._table.number(column[block])
+                values = as_labels(column[block].gather(fresh))
+                self._codes.append(codes)
+                # Joining to nothing copies the text, which lets go of the buffer that it was parsed into.
+                self._values.append(values + "" if values.dtype == pl.String else values)
+
+
+def _joined(parts: list[pl.Series]) -> pl.Series:
+    """Integers if all the labels are, else text."""
+    types = {part.dtype for part in parts if part.count()}
+    dtype = pl.Int64 if types == {pl.Int64} else pl.String
+    return pl.concat([part.cast(dtype) for part in parts] or [pl.Series(dtype=dtype)], rechunk=True)
 
 
 def _look_up(table: Ints, codes: Ints) -> Ints:
@@ -80,10 +121,11 @@ def _look_up(table: Ints, codes: Ints) -> Ints:
     return codes
 
 
-def _by_offset(column: pl.Series) -> Coded | None:
+def _by_offset(batches: list[pl.Series]) -> Coded | None:
     """Integers that lie close together are their own slots in a table."""
-    if not column.dtype.is_integer() or column.has_nulls() or column.is_empty():
+    if not any(map(len, batches)) or len({batch.dtype for batch in batches}) > 1:
         return None
+    column = pl.concat(batches)
     least, most = column.to_frame().select(least=pl.first().min(), most=pl.first().max()).row(0)
     if most - least >= min(4 * len(column), 2**31) or max(most, -least) >= 2**62:
         return None
@@ -93,30 +135,3 @@ def _by_offset(column: pl.Series) -> Coded | None:
         used[offsets], codes[block] = True, offsets
     labels = pl.Series(column.name, np.flatnonzero(used) + least)
     return Coded(labels, codes if used.all() else _look_up(np.cumsum(used, dtype=np.int32) - 1, codes))
-
-
-def _by_hash(column: pl.Series, seed: int = 0) -> tuple[pl.Series, Ints]:
-    """Each value goes to a slot by its hash. The few that meet another value there go round again.
-
-    Whole-array steps overlap their cache misses, which makes this several times faster than a hash join.
-    """
-    blocks, hashes = spans(len(column), _BLOCK), np.empty(len(column), np.uint32)
-    for block in blocks:
-        hashes[block] = column[block].hash(seed).to_numpy() >> 32
-    distinct = pl.select(pl.lit(pl.Series(hashes)).approx_n_unique()).item()
-    bits = min(max((4 * distinct).bit_length(), 8), 30)
-    slots = np.right_shift(hashes, 32 - bits, out=hashes).view(np.int32)
-    table = np.full(1 << bits, -1, np.int32)
-    for block in reversed(blocks):  # early rows win, so the values to gather lie close together
-        table[slots[block]] = np.arange(block.start, block.stop, dtype=np.int32)
-    used = np.flatnonzero(table >= 0)
-    values = column.gather(table[used])
-    table[used] = np.arange(len(used), dtype=np.int32)
-    codes = _look_up(table, slots)
-    differs = [values.gather(codes[block]).ne_missing(column[block]) for block in blocks]
-    if any(block.any() for block in differs):
-        is_stray = pl.concat(differs)
-        more_values, more_codes = _by_hash(column.filter(is_stray), seed + 1)
-        codes[is_stray.arg_true().to_numpy()] = more_codes + len(values)
-        values = pl.concat([values, more_values], rechunk=True)
-    return values, codes

@@ -1,7 +1,8 @@
 """One table of events with its columns recognised and its values converted. Ids are still labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -11,16 +12,13 @@ from likewise.data.columns import EventColumns, check_named, recognise
 from likewise.data.events.conversion import Values, convert
 from likewise.data.events.wide import as_long, is_wide
 from likewise.data.filters import rows_matching
-from likewise.data.numbering import Coded, code, tidy_labels
+from likewise.data.numbering import Coded, Numbering, code, tidy_labels
 from likewise.data.options import Options
 from likewise.data.sources.records import stack
 from likewise.data.sources.table import LINE, Table, flattened
+from likewise.data.values.numbers import compacted
 from likewise.data.wording import counted
 from likewise.kernels.jit import Array
-from likewise.workers.threads import Workers
-
-_FEW_ROWS = 200_000
-_ID_ROLES = ("user", "item", "basket")
 
 
 @dataclass
@@ -47,24 +45,17 @@ def read_log(
     if table.fixed_columns and not lenient:
         check_named(options, sample.columns, table.name)
     columns = recognise(sample, table.name, options, table.headerless)
-    rows = stack(list(_wanted_rows(table, columns, options, only_items)), table.name)
+    ids, rows = _digest(_wanted_rows(table, columns, options, only_items), columns, table, options)
     if not table.fixed_columns:
         late = [name for name in rows.columns if name != LINE and name not in sample.columns]
         sample = pl.concat([sample, rows[late]], how="diagonal") if late else sample
-        columns = recognise(sample, table.name, options)
         if not lenient:
             check_named(options, sample.columns, table.name)
-    roles = [role for role in _ID_ROLES if role in columns.roles]
-    workers = Workers(pl.thread_pool_size() if rows.height > _FEW_ROWS else 1)
-    ids = dict(
-        zip(
-            roles,
-            workers.map(lambda role: code(rows[columns.roles[role]], table.all_text), roles),
-            strict=True,
-        )
-    )
+        options = replace(options, user=columns.roles["user"], item=columns.roles["item"])
+        columns = recognise(sample, table.name, options)
+    if "basket" in columns.roles:
+        ids["basket"] = code(rows[columns.roles["basket"]], table.all_text)
     stay = _rows_that_stay(rows, ids, columns, table)
-    rows = rows[[name for name in rows.columns if columns.used.get(name) not in _ID_ROLES]]
     if stay is not None:
         ids, rows = {role: coded.keep(stay) for role, coded in ids.items()}, rows.filter(stay)
     values = convert(rows, columns, table, options)
@@ -104,6 +95,32 @@ def _wanted_rows(
         yield batch
     if options.keep_events or only_items is not None:
         table.notes.append(f"Kept {kept:,} of the {counted(read, 'row')} of {table.name}.")
+
+
+def _digest(
+    batches: Iterator[pl.DataFrame], columns: EventColumns, table: Table, options: Options
+) -> tuple[dict[str, Coded], pl.DataFrame]:
+    """Users and items as codes, and the other columns. One batch is taken in while the next is parsed."""
+    numberings = {role: Numbering() for role in ("user", "item")}
+    others = {name for role, name in columns.roles.items() if role not in numberings} | {*columns.texts}
+    spent = {columns.roles[role] for role in numberings} - others
+    numeric = ["rating", "weight"] + ["time"] * (options.date_format is None)
+    shrinking = {columns.roles.get(role) for role in numeric} - {columns.roles.get("basket")}
+
+    def take_in(batch: pl.DataFrame) -> pl.DataFrame:
+        for role, numbering in numberings.items():
+            present = columns.roles[role] in batch.columns
+            numbering.add(batch[columns.roles[role]] if present else pl.Series([None] * batch.height))
+        kept = (column for column in batch if column.name not in spent)
+        return pl.DataFrame([compacted(column) if column.name in shrinking else column for column in kept])
+
+    with ThreadPoolExecutor(1) as helper:
+        pending: list[Future[pl.DataFrame]] = []
+        for batch in batches:
+            pending.append(helper.submit(take_in, batch))
+            pending[max(len(pending) - 3, 0)].result()
+    rows = stack([each.result() for each in pending], table.name)
+    return {role: numberings.pop(role).finish(table.all_text) for role in list(numberings)}, rows
 
 
 def _rows_that_stay(

@@ -39,7 +39,11 @@ def check_shape(rows: int, columns: int, name: str) -> None:
 def check_fields(batch: pl.DataFrame) -> tuple[int, str] | None:
     """The row of a text past the limit, and what to say about it."""
     for column in batch:
-        if column.dtype == pl.String and (too_large := column.str.len_bytes() > LARGEST_FIELD).any():
+        if (
+            column.dtype == pl.String
+            and column.estimated_size() > LARGEST_FIELD
+            and (too_large := column.str.len_bytes() > LARGEST_FIELD).any()
+        ):
             return too_large.arg_true()[0], f"in column {column.name!r}, {TOO_LARGE}"
     return None
 

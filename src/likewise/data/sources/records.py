@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from likewise.data.ids import text_form
+from likewise.data.ids import as_labels, text_form
 from likewise.data.sources.limits import DEEPEST_NESTING, TOO_DEEP, check_shape, check_width
-from likewise.data.sources.table import LINE, column_names
+from likewise.data.sources.table import column_names
 from likewise.errors import DataError
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
@@ -62,13 +62,16 @@ def stack(batches: Sequence[pl.DataFrame], name: str) -> pl.DataFrame:
     columns = {}
     for key in dict.fromkeys(chain.from_iterable(batch.columns for batch in batches)):
         check_width(len(columns), name)
-        parts = [
-            batch.get_column(key, default=pl.Series(key).extend_constant(None, batch.height))
-            for batch in batches
-        ]
+        parts = [batch.get_column(key, default=pl.Series(key).clear(batch.height)) for batch in batches]
         types = {part.dtype for part in parts} - {pl.Null()}
-        if len(types) <= 1 or key == LINE:
+        if len(types) <= 1:
             columns[key] = pl.concat([part.cast(next(iter(types), pl.Null)) for part in parts])
+        elif types <= {pl.Int64(), pl.Float64()} and all(
+            (part.cast(pl.Float64).abs() < _EXACT_IN_A_FLOAT).all() for part in parts
+        ):
+            columns[key] = pl.concat([part.cast(pl.Float64) for part in parts])
+        elif types <= {pl.Int64(), pl.Float64(), pl.String()}:
+            columns[key] = pl.concat([as_labels(part).cast(pl.String) for part in parts])
         else:
             columns[key] = column_of([value for part in parts for value in part.to_list()], name)
     return pl.DataFrame(columns)

@@ -43,6 +43,20 @@ def to_numbers(
     return numbers
 
 
+def compacted(texts: pl.Series) -> pl.Series:
+    """One batch of a column as numbers, if no other batch could give its texts another meaning."""
+    if texts.dtype != pl.String:
+        return texts
+    whole = texts.head(100).cast(pl.Int64, strict=False).null_count() == texts.head(100).null_count()
+    for dtype in [pl.Int64] * whole + [pl.Float64]:
+        # A text as long as 1.200 may be in the thousands.
+        if dtype == pl.Int64 or (texts.str.len_bytes() <= 4).all():
+            numbers = texts.cast(dtype, strict=False)
+            if numbers.null_count() == texts.null_count():
+                return numbers
+    return texts
+
+
 def as_verdicts(column: pl.Series) -> pl.Series | None:
     """True and false, if the column holds only words like yes and no."""
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):

@@ -20,8 +20,7 @@ _FEWEST_TO_JUDGE = 10
 
 def infer_scale(ratings: pl.Series, options: Options, blame: Blame) -> Scale:
     """The scale that was given, or the smallest usual one that holds these ratings."""
-    counted = ratings.drop_nulls().alias("rating").value_counts().sort("rating")
-    values, counts = counted["rating"].to_numpy(), counted["count"].to_numpy().astype(np.int64)
+    values, counts = np.unique(ratings.drop_nulls().to_numpy(), return_counts=True)
     if options.scale:
         scale = _spanning(*options.scale)
         check_on_scale(ratings, scale, blame)
