@@ -1,4 +1,4 @@
-"""docs/yelp.md, run as written but for the area, on the 2013 Phoenix files."""
+"""docs/yelp.md, run on one town of the 2013 Phoenix files."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from likewise.cli import main
 
 PAGE = Path(__file__).parents[2] / "docs/yelp.md"
 REVIEWS, BUSINESSES = "yelp_academic_dataset_review.json", "yelp_academic_dataset_business.json"
+BLEND = 'lw.Hybrid(weights={"item-knn": 1, "content": 1})'
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def job(shared, tmp_path, monkeypatch):
     ]:
         Path(name).symlink_to(folder / source)
     places = pl.read_ndjson(BUSINESSES).filter(
-        pl.col("categories").list.contains("Restaurants"), city="Tempe"
+        pl.col("categories").list.contains("Restaurants"), city="Chandler"
     )
     sushi = places.filter(pl.col("categories").list.contains("Sushi Bars"), open=True)[
         "business_id"
@@ -43,11 +44,15 @@ def job(shared, tmp_path, monkeypatch):
     swaps = {
         f'"{REVIEWS}"': f'["ratings.csv", "{REVIEWS}"]',
         f" {REVIEWS}": f" ratings.csv {REVIEWS}",
-        "Tucson": "Tempe",
+        "Tucson": "Chandler",
         "is_open": "open",
-        "32.22,-110.97": "33.42,-111.94",
+        "32.22,-110.97": "33.30,-111.84",
         "USER_ID": diner,
         "PLACE": min(untried),
+        # A hybrid takes seconds to learn, so only the page's first fit does.
+        " --model hybrid": "",
+        "lw.Hybrid()": BLEND,
+        "lw.fit(data,": f"lw.fit(data, model={BLEND},",
     }
     for old, new in swaps.items():
         text = text.replace(old, new)
@@ -70,7 +75,7 @@ def test_from_the_command_line(job, capsys):
     assert any("because you liked" in reason["text"] for reason in reasons)
     assert {row["item"] for row in by_words} <= job["sushi"]
     assert {"tuna", "roll"} & set(lw.load("tucson.likewise").keywords(by_words[0]["item"], n=1000))
-    assert {row["model"] for row in comparison} == {"content", "item-knn", "hybrid", "popular"}
+    assert {row["model"] for row in comparison} == {"content", "item-knn", "popular"}
     assert "<html" in Path("sushi.html").read_text(encoding="utf-8")
 
 
