@@ -40,7 +40,7 @@ KINDS = [
         (55, 110),
         "Cedar Counter,Eight Seats,Shizuka,Moon and Tide,Hinoki Room,The Quiet Knife,Kaze Omakase,"
         "First Catch,Sushi Tsuru,Winter Plum",
-        "toro,uni,scallop,sea bream,mackerel,eel",
+        "toro,uni,scallop,snapper,mackerel,eel",
         "A hushed chef's counter,A seasonal tasting menu,Aged fish at a chef's counter,A small tasting room",
     ),
     Kind(

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -47,10 +48,11 @@ def items(found):
 
 
 def test_the_demo_shows_a_diner_a_newcomer_and_a_new_place(run):
-    intro, _, diner, _, newcomer, _, today, _ = run("demo").out.split("\n\n")
+    intro, _, diner, _, newcomer, opening, today, _ = run("demo").out.split("\n\n")
     assert "made-up" in intro
     assert [len(table.splitlines()) for table in (diner, newcomer, today)] == [6, 6, 2]
     assert "Pine Needle" in today and "Pine Needle" not in diner
+    assert int(re.search(r"number (\d+)", opening)[1]) <= 10
 
 
 def test_the_demo_overwrites_nobodys_files(run):

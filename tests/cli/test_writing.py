@@ -65,6 +65,20 @@ def test_a_failure_half_way_leaves_the_old_file(tmp_path, format, failure):
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_full_disk_is_a_clear_error(tmp_path, format):
+    resource = pytest.importorskip("resource")
+    limits, table = resource.getrlimit(resource.RLIMIT_FSIZE), pl.DataFrame({"item": range(20_000)})
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(LikewiseError, match="File too large"):
+            written(tmp_path, f"out.{format}", table)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not any(tmp_path.iterdir())
+
+
 def test_a_private_file_stays_private(tmp_path):
     (tmp_path / "out.csv").touch(0o600)
     assert written(tmp_path, "out.csv").stat().st_mode & 0o777 == 0o600

@@ -2,15 +2,19 @@
 
 import json
 import time
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from likewise.cli.opening import inputs_of, model_file_in, open_recommender, read_dataset
-from likewise.cli.options import Fitting, ModelOrData, Reading, Text, Threads, option
+from likewise.cli.options import Fitting, ModelOrData, Reading, Text, Texts, Threads, option
 from likewise.cli.output import check_output, note, print_data, say
 from likewise.cli.progress import working
 from likewise.cli.wording import with_flags
-from likewise.errors import LikewiseError
+from likewise.errors import LikewiseError, needs_extra
+
+if TYPE_CHECKING:
+    from likewise.recommender.recommender import Recommender
 
 
 def inspect(
@@ -54,15 +58,26 @@ def fit(
             f"{output} exists and is not a model file. Choose another name, or delete it first."
         )
     started = time.perf_counter()
-    rec = open_recommender(sources, reading, fitting)
-    if store:
-        from likewise.server.absorb import absorb_store
-
-        with working("Taking in the store"):
-            rec = absorb_store(rec, store, model_file_in(sources))
-    elif model_file_in(sources):
+    rec = (
+        _fit_with_store(sources, reading, fitting, store)
+        if store
+        else open_recommender(sources, reading, fitting)
+    )
+    if model_file_in(sources) and not store:
         with working("Fitting again"):
             rec = rec.refit()
     with working("Saving"):
         rec.save(output)
     note(f"{rec}\nWrote {output} in {time.perf_counter() - started:.1f} s.")
+
+
+def _fit_with_store(sources: Texts, reading: Reading, fitting: Fitting, store: str) -> "Recommender":
+    with needs_extra("sql"):
+        from likewise.server.absorb import absorb_store
+
+    model_file, model = model_file_in(sources), None
+    if model_file is None:  # the real fit comes after the store's changes, so a cheap one can carry the data
+        model, fitting = fitting.chosen_model(), replace(fitting, model="popular", settings=None)
+    rec = open_recommender(sources, reading, fitting)
+    with working("Fitting with the store's changes"):
+        return absorb_store(rec, store, model_file, model)

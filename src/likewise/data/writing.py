@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextvars import copy_context
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 import polars.selectors as cs
@@ -75,8 +76,11 @@ def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
         except BaseException as failure:
             failures.append(failure)
 
-    with path.open("wb") as file:
-        register_io_source(source, schema=first.schema).sink_parquet(file)
+    try:
+        with path.open("wb") as file:
+            register_io_source(source, schema=first.schema).sink_parquet(file)
+    except pl.exceptions.ComputeError as error:  # as it reports a full disk
+        raise OSError(str(error).rpartition("IO error: ")[2]) from error
     if failures:
         raise failures[0]
 
@@ -87,14 +91,19 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
     table = _for_a_sheet(frames)
     try:
-        with Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True}) as workbook:
+        with (
+            TemporaryDirectory() as scratch,
+            Workbook(
+                path, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": scratch}
+            ) as workbook,
+        ):
             sheet = workbook.add_worksheet()
             sheet.freeze_panes(1, 0)
             for row, values in enumerate(chain([tuple(table.columns)], table.iter_rows())):
                 for column, value in enumerate(values):
                     (sheet.write_string if isinstance(value, str) else sheet.write)(row, column, value)
     except FileCreateError as error:
-        raise OSError(str(error)) from error
+        raise error.args[0] from error
 
 
 def _for_a_sheet(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
