@@ -18,8 +18,11 @@ def weighted_sums(rows: Rows, vectors: Floats) -> Floats:
 
 
 def dots(left: Floats, right: Floats) -> Floats:
-    """`left @ right.T`. One row goes in pieces too small for BLAS to wake its threads: on a busy machine, that
-    takes many times longer than the sums do."""
+    """`left @ right.T`.
+
+    One row goes in pieces too small for BLAS to wake its threads: on a busy machine, waking them takes many
+    times longer than the sums do.
+    """
     if len(left) != 1 or right.size <= _UNTHREADED:
         return left @ right.T
     out, step = np.empty((1, len(right)), np.float32), _UNTHREADED // right.shape[1]

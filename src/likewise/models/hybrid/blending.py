@@ -137,7 +137,7 @@ def _logits(terms: Floats, weights: Array, shortness: Floats) -> Floats:
 
 
 def _maximise(terms: Floats, choices: Choices, start: Floats, n_positive: int) -> Doubles:
-    """The weights under which a softmax over all items best finds the answers. The first `n_positive` stay ≥ 0."""
+    """The weights under which a softmax best finds the answers. The first `n_positive` stay ≥ 0."""
     from scipy.optimize import minimize
 
     totals, short = choices.credit.sum(axis=1, keepdims=True), choices.shortness[:, None]

@@ -118,7 +118,7 @@ def _proportions(amounts: Floats) -> Floats:
 
 
 def _shared_out(lift: Floats, shares: Floats) -> Floats:
-    """Shares of a raw score, scaled to add up to what it lifted. Those that nearly cancel are not blown up."""
+    """Shares of a raw score, scaled to add up to its lift. Those that nearly cancel are not blown up."""
     total, size = shares.sum(axis=0), np.abs(shares).sum(axis=0)
     scaled = shares * (
         lift * np.sign(total) / np.maximum(np.maximum(np.abs(total), size / 4), np.float32(1e-30))

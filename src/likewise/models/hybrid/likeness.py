@@ -1,4 +1,4 @@
-"""Similar items: chosen by the same people, and alike in content. The less is known of one, the more the other."""
+"""Similar items: chosen by the same people, and alike in content, which counts more where events are few."""
 
 import numpy as np
 

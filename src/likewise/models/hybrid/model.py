@@ -7,9 +7,12 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field, InstanceOf
 
+from likewise.data.content import Content
 from likewise.data.interactions import Interactions
 from likewise.errors import SettingsError
 from likewise.models.base import Model, Scorer
+from likewise.models.content_based import ContentBased
+from likewise.models.content_index import ContentIndex
 from likewise.models.context import Training
 from likewise.models.hybrid.blending import fixed_blend
 from likewise.models.hybrid.fitting import Plan, Start, fit_panel
@@ -51,11 +54,19 @@ class Hybrid(Model):
     def __post_init__(self) -> None:
         if self.weights is not None and not self._blended():
             raise SettingsError("Hybrid(weights=) needs at least one model with a weight above 0.")
+        if len(self._content_models()) > 1:
+            raise SettingsError("A recommender weighs content in one way, so a blend takes one ContentBased.")
+
+    def _content_models(self) -> list[Model]:
+        return [model for model, _ in self._blended() if isinstance(model, ContentBased)]
+
+    def index_content(self, content: Content) -> ContentIndex:
+        return (self._content_models() or [ContentBased()])[0].index_content(content)
 
     def _blended(self) -> list[tuple[Model, float]]:
         from likewise.models.registry import model_named  # which imports this module
 
-        pairs = _as_pairs(self.weights)
+        pairs = self.weights or ()
         models = [
             (model_named(model) if isinstance(model, str) else model, weight) for model, weight in pairs
         ]

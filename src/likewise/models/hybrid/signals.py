@@ -1,4 +1,4 @@
-"""Signals: each gives every item a score from a history, and can say which items of it the score came from."""
+"""Signals: each scores every item from a history, and can say which of its items a score came from."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
