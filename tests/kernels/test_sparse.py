@@ -100,6 +100,15 @@ def test_nearest_columns(worth_compiling, seed, width, density, ones, k):
     assert (found > 0).sum(axis=1).max() <= k
 
 
+def test_nearest_columns_where_one_row_is_most_of_the_work():
+    dense = whole_numbers(np.random.default_rng(0), 40, 1500, 0.01, ones=True)
+    dense[0, :1200] = 1
+    found = neighbours.nearest_columns(rows(dense), 5, Formula(), 0.0, Workers(2)).to_dense()
+    np.testing.assert_array_equal(
+        np.sort(found)[:, -5:], np.sort(dense.T @ dense * (1 - np.eye(1500)))[:, -5:]
+    )
+
+
 @given(seeds, densities, st.booleans())
 def test_shared_means(seed, density, left_weighs):
     rng = np.random.default_rng(seed)

@@ -97,6 +97,16 @@ def test_the_rules_for_data_hold_through_record():
     assert shop.history("u").select("weight", "opinion").rows() == [(0, "seen")]
 
 
+def test_a_long_history_takes_events_like_a_short_one():
+    old = [{"user": "u", "item": 2 * at, "rating": 1 + at % 5} for at in range(1500)]
+    new = [{"user": "u", "item": item, "rating": 2} for item in (0, 1001, 1002, 5000)]
+    rec = lw.fit(old, model=lw.Popular())
+    for event in [*new, {"user": "u", "item": 8, "event": "clear"}]:
+        rec.record(event)
+    expected = {row["item"]: row["rating"] for row in old + new if row["item"] != 8}
+    assert dict(rec.history("u").select("item", "rating").rows()) == expected
+
+
 def test_a_bad_event_changes_nothing():
     rec = lw.fit(ratings(), model=lw.Popular())
     with pytest.raises(lw.DataError, match="Event 2"):

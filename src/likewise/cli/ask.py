@@ -4,8 +4,19 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from likewise.cli.opening import inputs_of, open_recommender
-from likewise.cli.options import Count, Filters, Fitting, ModelOrData, Person, Reading, Text, Texts, option
-from likewise.cli.output import Output, note, say
+from likewise.cli.options import (
+    Cluster,
+    Count,
+    Filters,
+    Fitting,
+    ModelOrData,
+    Person,
+    Reading,
+    Text,
+    Texts,
+    option,
+)
+from likewise.cli.output import Output, check_output, note, say
 from likewise.cli.progress import working
 from likewise.cli.titles import item_named, with_ids
 from likewise.errors import QueryError
@@ -26,6 +37,7 @@ def recommend(
     output: Output,
     filters: Filters,
     fitting: Fitting,
+    cluster: Cluster = None,
     reading: Reading,
 ) -> None:
     """Recommend items to a user, a visitor, a basket or everyone.
@@ -34,10 +46,24 @@ def recommend(
     """
     if (person != Person()) + bool(basket) + everyone > 1:
         raise QueryError("Ask about one of: a person (--user, --liked, --about), a --basket, or --all.")
-    output.check(inputs_of(sources, reading))
+    folder = output.output if cluster and everyone else None
+    if folder:
+        check_output(folder, inputs_of(sources, reading))
+        if output.format or folder.suffix.lower() in (".csv", ".json", ".jsonl", ".xlsx"):
+            raise QueryError("A cluster writes a folder of Parquet parts. Name one, such as -o lists.")
+    else:
+        output.check(inputs_of(sources, reading))
     keywords = filters.keywords()
-    rec = open_recommender(sources, reading, fitting)
+    rec = open_recommender(sources, reading, fitting, cluster)
     keywords = with_ids(rec, keywords)
+    if cluster and everyone:
+        with working("Recommending"):
+            table = rec.recommend_many(n=n, cluster=cluster, output=folder, **keywords)
+        if folder:
+            note(f"Wrote {folder}.")
+        else:
+            _show_all(rec, [table], output)
+        return
     if everyone:
         with working("Recommending", bars=output.output is not None):
             _show_all(rec, rec.recommend_batches(n=n, **keywords), output)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from likewise.cli.opening import inputs_of, model_file_in, open_recommender, read_dataset
-from likewise.cli.options import Fitting, ModelOrData, Reading, Text, Texts, Threads, option
+from likewise.cli.options import Cluster, Fitting, ModelOrData, Reading, Text, Texts, Threads, option
 from likewise.cli.output import check_output, note, print_data, say
 from likewise.cli.progress import working
 from likewise.cli.wording import with_flags
@@ -46,6 +46,7 @@ def fit(
         Text, option("--store URL", "Also take in the changes that a server has stored.")
     ] = None,
     fitting: Fitting,
+    cluster: Cluster = None,
     reading: Reading,
 ) -> None:
     """Fit a model and save it as one file.
@@ -57,17 +58,20 @@ def fit(
         raise LikewiseError(
             f"{output} exists and is not a model file. Choose another name, or delete it first."
         )
+    if cluster and (store or model_file_in(sources)):
+        raise LikewiseError("--cluster fits from data files alone. Export the store's events beside them.")
     started = time.perf_counter()
     rec = (
         _fit_with_store(sources, reading, fitting, store)
         if store
-        else open_recommender(sources, reading, fitting)
+        else open_recommender(sources, reading, fitting, cluster, output)
     )
     if model_file_in(sources) and not store:
         with working("Fitting again"):
             rec = rec.refit()
-    with working("Saving"):
-        rec.save(output)
+    if not cluster:
+        with working("Saving"):
+            rec.save(output)
     note(f"{rec}\nWrote {output} in {time.perf_counter() - started:.1f} s.")
 
 

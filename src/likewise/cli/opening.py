@@ -50,8 +50,14 @@ def read_dataset(sources: list[str] | None, reading: Reading, notes: bool = True
     return dataset
 
 
-def open_recommender(sources: list[str] | None, reading: Reading, fitting: Fitting) -> "Recommender":
-    """Loads a model file, or fits on data."""
+def open_recommender(
+    sources: list[str] | None,
+    reading: Reading,
+    fitting: Fitting,
+    cluster: str | None = None,
+    output: Path | None = None,
+) -> "Recommender":
+    """Loads a model file, or fits on data. A cluster reads for itself, and writes the model to `output`."""
     from likewise.recommender.fitting import fit
     from likewise.recommender.recommender import load
 
@@ -60,6 +66,10 @@ def open_recommender(sources: list[str] | None, reading: Reading, fitting: Fitti
             raise LikewiseError(f"{path} is already fitted, and {unused[0]} applies only to data files.")
         return load(path, threads=fitting.threads)
     keywords = fitting.keywords()  # a mistyped setting should not wait for the reading
+    if cluster:
+        with working(f"Fitting {keywords['model'].name}"):
+            events = sources[0] if sources and len(sources) == 1 else sources
+            return fit(events, **reading.keywords(), **keywords, cluster=cluster, output=output)
     dataset = read_dataset(sources, reading)
     with working(f"Fitting {keywords['model'].name}"):
         return fit(dataset, **keywords)

@@ -48,6 +48,7 @@ Threads = Annotated[
 ]
 Seed = Annotated[int | None, _fitting("--seed N", "Seed of all that is random. By default, 0.", min=0)]
 Available = Annotated[Texts, _fitting("--available CONDITION", "Only ever recommend such items: open=yes.")]
+Cluster = Annotated[Text, _fitting("--cluster ADDRESS", "Work on a Dask cluster: tcp://host:8786.")]
 Count = Annotated[int, option("-n N", "How many.", min=0)]
 Format = Annotated[
     Literal["table", "json", "jsonl", "csv"] | None,

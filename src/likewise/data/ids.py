@@ -67,9 +67,9 @@ def labels_of(ids: Iterable[Any]) -> pl.Series:
 
 
 def _is_integer(label: Any) -> bool:
-    if isinstance(label, float | np.floating):
-        return float(label).is_integer() and abs(label) < 2**63
-    return isinstance(label, int | np.integer) and not isinstance(label, bool) and -(2**63) <= label < 2**63
+    whole = isinstance(label, float | np.floating) and float(label).is_integer()
+    whole = whole or (isinstance(label, int | np.integer) and not isinstance(label, bool))
+    return whole and -(2**63) <= int(label) < 2**63
 
 
 def _alike(columns: list[pl.Series]) -> list[pl.Series]:

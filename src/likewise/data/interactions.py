@@ -169,7 +169,10 @@ class Interactions:
 
     def row(self, user: int) -> "Interactions":
         """`take` for one user, in the fewest steps."""
-        start, stop = self.seen.indptr[user : user + 2].tolist()
+        return self.stretch(*self.seen.indptr[user : user + 2].tolist())
+
+    def stretch(self, start: int, stop: int) -> "Interactions":
+        """These pairs as one history."""
         return self._select(np.array((0, stop - start), np.int64), slice(start, stop))
 
     def keep(self, pairs: Bools) -> "Interactions":

@@ -14,6 +14,7 @@ Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
+Scalar = Any  # a machine number inside a kernel, where NumPy's scalar types and Python's are one
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -4,17 +4,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from likewise.kernels.jit import Array, Floats, Ints, Longs, helper, kernel
-from likewise.kernels.product import DOT, Formula, product, to_ranks, top_of_product
+from likewise.kernels.jit import Array, Floats, Ints, Longs, Scalar, helper, kernel
+from likewise.kernels.product import (
+    DOT,
+    EUCLIDEAN,
+    Formula,
+    long_row,
+    product,
+    to_ranks,
+    top_of_product,
+    with_long_rows_filled,
+)
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import LOWEST, Top, key_of, least_above, select
 from likewise.workers.threads import Workers, spans
 
 _TASK = "Finding neighbours"
 _STRIP = 96  # rows of the triangle at a time: a strip should stay in the processor's cache
-_WORTH_COMPILING = (
-    2e7  # below this many multiply-adds, the paths that need more kernels cost more than they save
-)
+# Below this many multiply-adds, the paths that need more kernels cost more to compile than they save.
+_WORTH_COMPILING = 2e7
 
 
 def nearest_columns(matrix: Rows, k: int, formula: Formula, floor: float, workers: Workers) -> Rows:
@@ -30,12 +38,23 @@ def nearest_columns(matrix: Rows, k: int, formula: Formula, floor: float, worker
         formula = formula._replace(column_norms=formula.column_norms[order])
     work = float(np.square(matrix.lengths).sum())
     narrow = width <= 2**16 and work > _WORTH_COMPILING
-    renumbered = np.empty(width, np.uint16 if narrow else np.int32)
+    renumbered: Array = np.empty(width, np.uint16 if narrow else np.int32)
     renumbered[order] = np.arange(width)
     if narrow and not workers.remote and work > 6 * width * max(width, matrix.height / _STRIP):
         keys = _by_triangle(left, order, k, formula.of_rows(order), floor, workers)
         return Top(keys[renumbered]).to_rows(width, order)
-    right = workers.by_tiles(lambda tile: _renumbered(matrix.take(tile), renumbered), matrix.indptr)
+    # Filling a row makes it meet every column, so it is only for where a sum of zero counts for nothing.
+    long = matrix.lengths[matrix.lengths >= long_row(width)]
+    fill = floor >= 0 and formula.kind != EUCLIDEAN and np.square(long).sum() > 0.8 * work
+
+    def renamed(tile: slice) -> Rows:
+        rows = matrix.take(tile)
+        rows = Rows(rows.indptr, renumbered[rows.indices], rows.values, width)
+        if fill:
+            return with_long_rows_filled(rows)
+        return rows if rows.values is None else with_long_rows_filled(rows, width)  # puts full rows in order
+
+    right = workers.by_tiles(renamed, matrix.indptr)
 
     def search(block: slice) -> Rows:
         itself = Rows.one_each(renumbered[block], width)
@@ -48,22 +67,11 @@ def nearest_columns(matrix: Rows, k: int, formula: Formula, floor: float, worker
     return workers.stacked(search, spans(width, size) or [slice(0, 0)], _TASK)
 
 
-def _renumbered(matrix: Rows, names: Array) -> Rows:
-    renamed = Rows(matrix.indptr, names[matrix.indices], matrix.values, matrix.width)
-    if matrix.values is not None and len(full := np.flatnonzero(matrix.lengths == matrix.width)):
-        # A product takes a row that has every column to be in order.
-        entries, order = matrix.locate(full)[1], np.argsort(names)
-        renamed.values = matrix.values.copy()
-        renamed.values[entries] = matrix.values[entries].reshape(len(full), -1)[:, order].ravel()
-        renamed.indices[entries] = np.tile(names[order], len(full))
-    return renamed
-
-
 def _by_triangle(left: Rows, order: Ints, k: int, formula: Formula, floor: float, workers: Workers) -> Longs:
     """Where most pairs of columns meet many times, sum each pair once and offer it to both.
 
-    A strip of rows is multiplied only by the columns up to its own end. Earlier columns are the fuller ones, so
-    by then a row's list is hard to get into, and few offers are taken.
+    A strip of rows is multiplied only by the columns up to its own end. Earlier columns are the fuller ones,
+    so by then a row's list is hard to get into, and few offers are taken.
     """
     right = left.transposed(workers, order, np.uint16)
     keys, bars = np.empty((left.height, k), np.int64), np.empty(left.height, np.int32)
@@ -128,7 +136,7 @@ def _offer(
 
 
 @helper
-def _worst_first(keys: Longs) -> int:
+def _worst_first(keys: Longs) -> Scalar:
     """Move a list's worst key to the front, and return its rank."""
     worst = keys[0]
     for at in range(len(keys)):

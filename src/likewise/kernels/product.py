@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from likewise.kernels.intrinsics import prefetch
-from likewise.kernels.jit import Array, Bools, Floats, Ints, Longs, helper, inline, kernel
+from likewise.kernels.jit import Array, Bools, Floats, Ints, Longs, Scalar, helper, inline, kernel
 from likewise.kernels.rows import Rows, offsets
 from likewise.kernels.select import LOWEST, Top, least_above, masks, rank_of, select
+from likewise.workers.threads import spans
 
 UNMET = LOWEST  # the bits of minus zero
 DOT, COSINE, JACCARD, EUCLIDEAN = range(4)
@@ -22,12 +23,14 @@ _NO_NORMS = np.empty(0, np.float32)
 _SPARSE_ROW = 8
 # Filled out with zeros, a row is added by vector instructions, about this many times faster an entry.
 _VECTOR_GAIN = 7
+_MOST_KEYS = 2**20  # held at a time, so that one very long row does not make room for as much in every row
 
 
 class Formula(NamedTuple):
     """What turns a dot product into a similarity, given a norm for each row and each column.
 
-    COSINE: dot / (a·b + shrink). JACCARD: dot / (a + b − dot + shrink). EUCLIDEAN: 1 / (1 + √(a + b − 2·dot)).
+    COSINE is dot / (a·b + shrink), JACCARD is dot / (a + b − dot + shrink), and EUCLIDEAN is
+    1 / (1 + √(a + b − 2·dot)).
     """
 
     kind: int = DOT
@@ -74,28 +77,38 @@ def top_of_product(
         raise ValueError("the norms do not fit the product")
     keys = np.empty((height, min(n, width)), np.int64)
     ruled_out = masks(allowed, hidden, height, width)
-    _top_of_product(*left.arrays, *right.arrays, width, *formula, *ruled_out, least_above(floor), keys)
+    scoring: tuple[int, Floats, Floats, float] = formula
+    _top_of_product(*left.arrays, *right.arrays, width, *scoring, *ruled_out, least_above(floor), keys)
     return Top.of(keys) if ordered else Top(keys)
 
 
 def sparse_product(left: Rows, right: Rows) -> Rows:
-    """`left @ right`, whole, for a few rows at a time."""
+    """`left @ right`, whole."""
     lengths = right.indptr.take(left.indices + 1, mode="clip") - right.indptr.take(left.indices, mode="clip")
     most = int(np.diff(offsets(lengths)[left.indptr]).max(initial=0))
+    if left.height > 1 and left.height * min(most, right.width) > _MOST_KEYS:
+        return Rows.stack(
+            [sparse_product(left.take(half), right) for half in spans(left.height, -(-left.height // 2))]
+        )
     return top_of_product(left, right, most, floor=-np.inf, ordered=False).to_rows(right.width).nonzero()
 
 
-def with_long_rows_filled(rows: Rows) -> Rows:
+def long_row(width: int) -> int:
+    """From this length on, a row is quicker to add when filled out."""
+    return max(width, 1024) // _VECTOR_GAIN
+
+
+def with_long_rows_filled(rows: Rows, shortest: int | None = None) -> Rows:
     """The same matrix, faster to multiply by: the rows of popular items are long, and in most histories."""
     lengths = rows.lengths
-    long = np.flatnonzero(lengths * _VECTOR_GAIN > max(rows.width, 1024))
+    long = np.flatnonzero(lengths >= (shortest or long_row(rows.width)))
     if not len(long):
         return rows
     lengths[long] = rows.width
     is_long = np.zeros(rows.height, np.bool_)
     is_long[long] = True
     filled, short = np.repeat(is_long, lengths), np.repeat(~is_long, rows.lengths)
-    indices, values = np.empty(len(filled), np.int32), np.empty(len(filled), np.float32)
+    indices, values = np.empty(len(filled), rows.indices.dtype), np.empty(len(filled), np.float32)
     indices[filled] = np.tile(np.arange(rows.width, dtype=np.int32), len(long))
     values[filled] = rows.take(long).to_dense().ravel()
     indices[~filled], values[~filled] = rows.indices[short], rows.data[short]
@@ -103,7 +116,7 @@ def with_long_rows_filled(rows: Rows) -> Rows:
 
 
 @inline
-def similarity(kind: int, dot: float, a: float, b: float, shrink: float) -> float:
+def similarity(kind: int, dot: Scalar, a: Scalar, b: Scalar, shrink: float) -> Scalar:
     tiny = np.float32(1e-30)  # a row of zeros has no direction: 0, not NaN
     if kind == COSINE:
         return dot / (a * b + np.float32(shrink) + tiny)
@@ -114,7 +127,7 @@ def similarity(kind: int, dot: float, a: float, b: float, shrink: float) -> floa
 
 @helper
 def to_ranks(
-    sums: Floats, count: int, kind: int, a: float, norms: Floats, shrink: float, ranks: Ints
+    sums: Floats, count: int, kind: int, a: Scalar, norms: Floats, shrink: float, ranks: Ints
 ) -> None:
     """Apply the formula to a row of sums."""
     for at in range(count):
@@ -226,11 +239,11 @@ def _top_of_product(
                 bits[np.uint32(hidden[at])] = UNMET
         count = len(listing) if len(listing) or not terms else width
         for at in range(len(listing)):  # a column listed twice is unmet the second time
-            column = np.uint32(listing[at])
-            gathered[at] = sums[column]
-            bits[column] = UNMET
+            listed = np.uint32(listing[at])
+            gathered[at] = sums[listed]
+            bits[listed] = UNMET
             if kind != DOT:
-                gathered_norms[at] = column_norms[column]
+                gathered_norms[at] = column_norms[listed]
         norm = np.float32(0) if kind == DOT else row_norms[row]
         dots, norms = (gathered, gathered_norms) if len(listing) else (sums, column_norms)
         to_ranks(dots, count, kind, norm, norms, shrink, ranks)

@@ -18,7 +18,8 @@ _WORTH_THREADS = 500_000  # entries
 
 def plain(array: Any, dtype: Any) -> Array:
     """Contiguous and writable, since Numba compiles again for each other kind of array."""
-    return np.require(array, dtype, "CWE")
+    converted = np.ascontiguousarray(array, dtype)
+    return converted if converted.flags.writeable else converted.copy()
 
 
 def offsets(lengths: Array) -> Longs:
@@ -205,7 +206,8 @@ class Rows:
         """Kernels trust every index."""
         count = len(self.indices)
         if not (
-            (self.indptr.dtype, self.indices.dtype) == (np.int64, np.int32)
+            self.indptr.dtype == np.int64
+            and self.indices.dtype == np.int32
             and (self.indptr[0], self.indptr[-1]) == (0, count)
             and (self.lengths >= 0).all()
             and (count == 0 or self.indices.view(np.uint32).max() < self.width)

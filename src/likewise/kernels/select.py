@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from likewise.kernels.jit import Bools, Floats, Ints, Longs, helper, inline, kernel
+from likewise.kernels.jit import Bools, Floats, Ints, Longs, Scalar, helper, inline, kernel
 from likewise.kernels.rows import Rows
 
 ALL_ALLOWED = np.empty(0, np.bool_)
@@ -116,13 +116,13 @@ def _top_of_dense(
 
 
 @inline
-def rank_of(bits: int) -> int:
+def rank_of(bits: Scalar) -> Scalar:
     """A float's bits as an integer in the same order. Positive floats already are."""
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
 @inline
-def key_of(rank: int, column: int) -> int:
+def key_of(rank: Scalar, column: Scalar) -> Scalar:
     return (~np.int64(rank) << 32) | column
 
 
@@ -164,12 +164,12 @@ def select(ranks: Ints, columns: Ints, count: int, least: int, lanes: Ints, keys
 
 
 @helper
-def _cut(lanes: Ints, n_lanes: int, least: int, k: int) -> int:
+def _cut(lanes: Ints, n_lanes: int, least: int, k: int) -> Scalar:
     """By bisection, a value that little more than `k` lanes reach."""
     low, high = np.int32(~LOWEST), np.int32(LOWEST)
     for lane in range(n_lanes):
         low, high = min(low, lanes[lane]), max(high, lanes[lane])
-    bottom, top, reached = max(np.int64(low), least), np.int64(high) + 1, n_lanes
+    bottom, top, reached = max(np.int64(low), np.int64(least)), np.int64(high) + 1, np.int64(n_lanes)
     while reached > k + k // 16 and top - bottom > 1:
         middle, above = np.int32((bottom + top) >> 1), np.int32(0)
         for lane in range(n_lanes):
@@ -182,7 +182,7 @@ def _cut(lanes: Ints, n_lanes: int, least: int, k: int) -> int:
 
 
 @helper
-def _partition(keys: Longs, count: int, k: int) -> None:
+def _partition(keys: Longs, count: Scalar, k: int) -> None:
     """Bring the best `k` keys to the front: quickselect, with no branch in its inner loop."""
     start, stop = 0, count
     while start < k < stop:

@@ -48,7 +48,7 @@ class Scorer:
     knows_similar: ClassVar[bool] = True
 
     def scores(self, queries: Queries, context: Context) -> Floats:
-        """A fresh array, a row a query and a column for each of `context.n_items`; 0 where there is no view."""
+        """A fresh array of queries by `context.n_items`, with 0 where the model has no view."""
         raise NotImplementedError
 
     def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
@@ -58,7 +58,7 @@ class Scorer:
         )
 
     def similar(self, items: Ints, context: Context) -> Floats:
-        """How alike each given item and every item are: by default, the scores of someone who likes only it."""
+        """How like each given item every item is: by default, the scores of someone who likes only it."""
         return self.scores(Queries.liking_each(items, context), context)
 
     def top_similar(self, items: Ints, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
@@ -75,7 +75,7 @@ class Scorer:
         raise NotImplementedError
 
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
-        """A rating for each entry of `wanted`, whose rows are the queries'. The caller clips it to the scale."""
+        """A rating for each entry of `wanted`, which has a row a query. The caller clips it to the scale."""
         return context.baseline.predict(queries.histories, wanted)
 
     def without_users(self, users: Bools) -> Self:
@@ -105,6 +105,7 @@ class Model(Settings):
 
     name: ClassVar[str]
     search: ClassVar[Search] = {}
+    fits_in_tiles: ClassVar[bool] = False  # whether, on a cluster, it leaves the log to the workers
 
     def fit(self, training: Training) -> Scorer:
         raise NotImplementedError

@@ -9,9 +9,11 @@ from pydantic import Field
 from likewise.data.content import Content
 from likewise.data.interactions import Interactions
 from likewise.errors import SettingsError
-from likewise.kernels.jit import Floats, Ints
+from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.kernels.means import shared_sums
+from likewise.kernels.product import top_of_product
 from likewise.kernels.rows import Rows
+from likewise.kernels.select import Top
 from likewise.models.base import Contribution, Model, Scorer, Search
 from likewise.models.content_index import ContentIndex, Profiles
 from likewise.models.context import Context, Queries, Training
@@ -21,13 +23,14 @@ _PRIOR_WEIGHT = 1.0  # in `predict`, the baseline counts as much as one rating o
 
 
 class ContentBased(Model):
-    """A user's taste is the mean vector of their likes minus that of their dislikes; items are compared to it.
+    """Items are compared to a user's taste: the mean vector of their likes minus that of their dislikes.
 
     `"matching"` counts the features on which two items agree, both-absent included. `terms` keeps only each
     item's heaviest terms.
     """
 
     name: ClassVar = "content"
+    fits_in_tiles: ClassVar = True
     search: ClassVar[Search] = {
         "weighting": ("tfidf", "binary"),
         "tf": ("log", "doc-max", "term-max"),
@@ -74,6 +77,18 @@ class ContentScorer(Scorer):
     def similar(self, items: Ints, context: Context) -> Floats:
         return self._compared(context.content.of_items(items), np.ones(len(items), np.float32), context)
 
+    def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
+        if self.similarity != "cosine" or not context.content.only_fitted_terms:
+            return super().top(queries, context, n, allowed, hidden)
+        tastes = context.content.sums(taste_weights(queries.histories)).unit()
+        return top_of_product(tastes.terms, context.content.fitted.postings, n, allowed, hidden)
+
+    def top_similar(self, items: Ints, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
+        if self.similarity != "cosine" or not context.content.only_fitted_terms:
+            return super().top_similar(items, context, n, allowed, hidden)
+        vectors = context.content.of_items(items).unit()
+        return top_of_product(vectors.terms, context.content.fitted.postings, n, allowed, hidden)
+
     def _compared(self, tastes: Profiles, total_weights: Floats, context: Context) -> Floats:
         content = context.content
         dots = content.dots(tastes.unit() if self.similarity == "cosine" else tastes, context.n_items)
@@ -103,7 +118,8 @@ class ContentScorer(Scorer):
         sums, weights = content.sums(departures), content.sums(departures.with_values(None))
         items = content.of_items(wanted.indices)
         lift, weight = (paired_dots(side, items, wanted) for side in (sums, weights))
-        return super().predict(queries, wanted, context) + lift / (np.maximum(weight, 0) + _PRIOR_WEIGHT)
+        lift /= np.maximum(weight, 0) + _PRIOR_WEIGHT
+        return super().predict(queries, wanted, context) + lift
 
 
 def paired_dots(profiles: Profiles, items: Profiles, wanted: Rows) -> Floats:

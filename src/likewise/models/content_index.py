@@ -12,7 +12,7 @@ import numpy as np
 from likewise.data.content import Content, query_terms
 from likewise.kernels.jit import Array, Floats, Ints
 from likewise.kernels.product import product, sparse_product, with_long_rows_filled
-from likewise.kernels.rows import Rows
+from likewise.kernels.rows import Rows, plain
 from likewise.storage.parts import stored
 
 
@@ -30,7 +30,7 @@ class Profiles(NamedTuple):
 
     def norms(self) -> Floats:
         squares = self.terms.squared().row_sums() + np.einsum("ij,ij->i", self.dense, self.dense)
-        return np.sqrt(squares).astype(np.float32)
+        return plain(np.sqrt(squares), np.float32)
 
     def unit(self) -> "Profiles":
         shrinking = _inverse(self.norms())
@@ -155,6 +155,11 @@ class ContentIndex:
         )
 
     @property
+    def only_fitted_terms(self) -> bool:
+        """Whether `fitted.postings` tells all, so that a query need touch only the items that match."""
+        return not (len(self.changed) or self.fitted.dense.size)
+
+    @property
     def n_terms(self) -> int:
         return len(self.mentions)
 
@@ -191,7 +196,7 @@ class ContentIndex:
     def sums(self, weights: Rows) -> Profiles:
         """A row of weights over items gives the weighted sum of their vectors."""
         vectors = self.fitted.profiles
-        if len(self.changed) or vectors.dense.size:
+        if not self.only_fitted_terms:
             weights = weights.nonzero()
             vectors = self.of_items(weights.indices)
             weights = Rows.of(

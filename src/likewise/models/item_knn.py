@@ -28,6 +28,7 @@ class ItemKNN(Model):
     """
 
     name: ClassVar = "item-knn"
+    fits_in_tiles: ClassVar = True
     search: ClassVar[Search] = {
         "k": Range(10, 1000, log=True),
         "similarity": ("cosine", "jaccard", "bm25", "random-walk"),

@@ -31,6 +31,7 @@ class Popular(Model):
     """
 
     name: ClassVar = "popular"
+    fits_in_tiles: ClassVar = True
     search: ClassVar[Search] = {"half_life": Range(1.0, 10_000.0, log=True)}
 
     by: Literal["likes", "rating"] = "likes"
@@ -92,6 +93,13 @@ class Popularity(Scorer):
         head = (order if allowed is None else order[allowed[order]])[:depth]
         ranking = Rows.of([0, len(head)], head, self.weights[head], context.n_items)
         return top_of_product(Rows.one_each(np.zeros(len(queries)), 1), ranking, n, None, hidden, self.floor)
+
+    @cached_property
+    def fame(self) -> Floats:
+        """From 0 to 1, on a log scale."""
+        fame: Floats = np.log1p(np.maximum(self.weights, 0))
+        fame /= fame.max(initial=1)
+        return fame
 
     @cached_property
     def _order(self) -> Array:

@@ -20,12 +20,13 @@ class Range(NamedTuple):
 
 @cache
 def _checker(setting: Field[Any]) -> TypeAdapter[Any]:
-    return TypeAdapter(setting.type, config=ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True))
+    annotation: Any = setting.type
+    return TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True))
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class Settings:
-    """A subclass declares its settings as annotated fields, with limits such as `Annotated[int, Field(ge=1)]`."""
+    """A subclass declares its settings as fields, with limits such as `Annotated[int, Field(ge=1)]`."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
 

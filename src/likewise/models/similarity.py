@@ -83,8 +83,8 @@ class Measure:
         seen, degrees = interactions.seen, np.empty(0)
         if similarity in ("bm25", "random-walk"):
             degrees = workers.summed(lambda tile: seen.take(tile).column_counts(), seen.indptr)
-        degrees = np.append(degrees, 1).clip(min=1).astype(np.float32)
-        return cls(similarity, shrink, of_users, signed, seen.height, degrees, len(seen.indices))
+        padded = np.append(degrees, 1).clip(min=1).astype(np.float32)
+        return cls(similarity, shrink, of_users, signed, seen.height, padded, len(seen.indices))
 
     def weighted(self, histories: Interactions) -> Rows:
         """Users by items, such that dot products are the similarity's numerator."""

@@ -29,6 +29,7 @@ class UserKNN(Model):
     """
 
     name: ClassVar = "user-knn"
+    fits_in_tiles: ClassVar = True
     search: ClassVar[Search] = {
         "k": Range(10, 1000, log=True),
         "similarity": ("cosine", "jaccard", "bm25", "random-walk"),

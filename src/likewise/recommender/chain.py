@@ -1,7 +1,7 @@
 """Filling lists: a scorer's own results, then items of like content, then popular ones."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,10 +71,10 @@ class Chain:
         return self.own if not self.needs_history or _all_have_history(query) else self.fitted.popularity
 
     def _fallbacks(self) -> list[tuple[int, Scorer]]:
-        popular = (POPULAR, WaryPopular(self.own, self.fitted.popularity))
+        popular = (POPULAR, WaryPopular(self.fitted.popularity, self.own))
         if self.fitted.context.content.empty or isinstance(self.own, ContentScorer):
             return [popular]
-        return [(CONTENT, WaryContent(self.own)), popular]
+        return [(CONTENT, WaryContent(ContentScorer(), self.own)), popular]
 
 
 def _all_have_history(queries: Queries) -> bool:
@@ -88,29 +88,34 @@ def _with_dislikes(queries: Queries) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class WaryContent(Scorer):
-    """Like content, except what the model counts against."""
+class Wary(Scorer):
+    """A stage of the fallback that heeds what a user's dislikes count against."""
 
+    stage: Scorer
     own: Scorer
 
+    def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
+        top = super().top if len(_with_dislikes(queries)) else self.stage.top
+        return top(queries, context, n, allowed, hidden)
+
+
+class WaryContent(Wary):
+    """Leaves out what the model counts against."""
+
     def scores(self, queries: Queries, context: Context) -> Floats:
-        scores = ContentScorer().scores(queries, context)
+        scores = self.stage.scores(queries, context)
         if len(wary := _with_dislikes(queries)):
             scores[wary] *= self.own.scores(queries.take(wary), context) >= 0
         return scores
 
 
-@dataclass(frozen=True, eq=False)
-class WaryPopular(Scorer):
-    """Popularity, with whatever a user's dislikes count against at the very end."""
+class WaryPopular(Wary):
+    """Ends with what content counts against, and then with what the model does."""
 
     floor: ClassVar[float] = -np.inf
 
-    own: Scorer
-    popularity: Scorer
-
     def scores(self, queries: Queries, context: Context) -> Floats:
-        scores = self.popularity.scores(queries, context)
+        scores = self.stage.scores(queries, context)
         if len(wary := _with_dislikes(queries)):
             own, content = (
                 _squashed(s.scores(queries.take(wary), context)) for s in (self.own, ContentScorer())
@@ -118,10 +123,7 @@ class WaryPopular(Scorer):
             scores[wary] = np.where(own < 0, own - 1, np.where(content < 0, content, scores[wary]))
         return scores
 
-    def top(self, queries: Queries, *arguments: Any) -> Top:  # type: ignore[override]
-        top = super().top if len(_with_dislikes(queries)) else self.popularity.top
-        return top(queries, *arguments)
-
 
 def _squashed(scores: Floats) -> Floats:
-    return scores / (1 + np.abs(scores))
+    squashed: Floats = scores / (1 + np.abs(scores))
+    return squashed

@@ -36,7 +36,7 @@ def delivered(batch: Batch, workers: Workers, cluster: Any, output: FilePath | N
 def _write_parts(batch: Batch, cluster: Cluster, folder: Path) -> None:
     """The folder appears only once it is whole. It replaces one of earlier parts, and nothing else."""
     if folder.exists() and not (
-        folder.is_dir() and all(old.match("part-*.parquet") for old in folder.iterdir())
+        folder.is_dir() and all(old.match("lists-*.parquet") for old in folder.iterdir())
     ):
         raise LikewiseError(f"{folder} exists and is not a folder of earlier lists. Choose another name.")
     scratch, parts = cluster.scratch, _parts(batch, cluster)
@@ -50,7 +50,7 @@ def _write_parts(batch: Batch, cluster: Cluster, folder: Path) -> None:
         return name
 
     for number, name in enumerate(cluster.spread(write, range(len(parts)), _TASK)):
-        (scratch / name).rename(draft / f"part-{number:05}.parquet")
+        (scratch / name).rename(draft / f"lists-{number:05}.parquet")
     if folder.exists():
         folder.rename(scratch / "replaced")
     draft.rename(folder)

@@ -49,9 +49,8 @@ def summary(live: Live) -> str:
     fitted, scale = live.fitted, live.fitted.context.scale
     n_users, n_items = live.users.ids().labels.count(), fitted.context.n_items - len(fitted.removed)
     pairs = len(fitted.interactions.seen.indices)
-    lines = [
-        f"{fitted.model}: {counted(n_users, 'user')} and {counted(n_items, 'item')}, fitted on {counted(pairs, 'pair')}."
-    ]
+    size = f"{counted(n_users, 'user')} and {counted(n_items, 'item')}, fitted on {counted(pairs, 'pair')}"
+    lines = [f"{fitted.model}: {size}."]
     if scale.rated:
         lines.append(f"Ratings run from {scale.low:g} to {scale.high:g}; {scale.like_at:g} and up is a like.")
     if fitted.standing_filter:

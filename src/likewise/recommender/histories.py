@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,17 +11,25 @@ from likewise.data.live_events import Event
 from likewise.kernels.jit import Array, Ints
 from likewise.kernels.rows import Rows
 
+_LONG_HISTORY = 1000
+
 
 def blank(like: Interactions) -> Interactions:
     return Interactions(Rows.empty(1, like.seen.width), like.scale)
 
 
+def history_of(fitted: Interactions, changed: Mapping[int, Interactions], user: int) -> Interactions:
+    if user in changed:
+        return changed[user]
+    return fitted.row(user) if 0 <= user < fitted.seen.height else blank(fitted)
+
+
 def gathered(fitted: Interactions, changed: Mapping[int, Interactions], users: Ints) -> Interactions:
     """A row for each position; an empty one for -1."""
+    if len(users) == 1:
+        return history_of(fitted, changed, int(users[0]))
     special = (
-        {row: changed.get(user) for row, user in enumerate(users.tolist()) if user in changed}
-        if changed
-        else {}
+        {row: changed[user] for row, user in enumerate(users.tolist()) if user in changed} if changed else {}
     )
     plain = (users >= 0) & (users < len(fitted))
     if not special and plain.all():
@@ -36,7 +45,20 @@ def gathered(fitted: Interactions, changed: Mapping[int, Interactions], users: I
 def with_events(
     histories: Interactions, rows: Array, items: Array, events: Sequence[Event], n_items: int
 ) -> Interactions:
-    """The histories after these events, merged by the same code as at fit. `rows` says whose each event is."""
+    """The histories after these events, merged by the same code as at fit. `rows` says whose each is."""
+    if len(histories) > 1 or len(histories.seen.indices) < _LONG_HISTORY:
+        return _merged(histories, rows, items, events, n_items)
+    # Of one long history, only the stretch that the events touch is merged again.
+    count = len(histories.seen.indices)
+    start, stop = np.searchsorted(histories.seen.indices, np.array([items.min(), items.max() + 1], np.int32))
+    before, touched, after = (histories.stretch(*ends) for ends in pairwise([0, start, stop, count]))
+    joined = Interactions.stack([before, _merged(touched, rows, items, events, n_items), after])
+    return joined.stretch(0, len(joined.seen.indices))
+
+
+def _merged(
+    histories: Interactions, rows: Array, items: Array, events: Sequence[Event], n_items: int
+) -> Interactions:
     old = histories.to_columns()
     new: dict[str, Array] = {"user": rows, "item": items}
     for name in ("rating", "weight", "time", "opinion"):

@@ -20,7 +20,7 @@ from likewise.kernels.jit import Ints
 from likewise.models.context import Queries
 from likewise.recommender import item_changes
 from likewise.recommender.fitted import PENDING, Fitted, Snapshot
-from likewise.recommender.histories import blank, gathered, with_events
+from likewise.recommender.histories import gathered, history_of, with_events
 from likewise.recommender.roster import Roster
 
 
@@ -51,9 +51,7 @@ class Live:
         """One user's history, and the state that it belongs to."""
         with self._publishing:
             fitted, position = self.fitted, -1 if user is None else self.users.find(user)
-            history = self._changed.get(position)
-        if history is None:
-            history = fitted.interactions.row(position) if position >= 0 else blank(fitted.interactions)
+            history = history_of(fitted.interactions, self._changed, position)
         return fitted, Queries(history, np.array((position,), np.int32))
 
     def audience(self, users: Iterable[Any] | None) -> tuple[Audience, Ids]:

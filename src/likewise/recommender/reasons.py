@@ -1,6 +1,6 @@
 """Contributions to a score, in plain sentences. No sentence names another user."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from heapq import nlargest
 
 import numpy as np
@@ -25,6 +25,7 @@ _MOST_TERMS = 3
 class Narrator:
     fitted: Fitted
     items: Roster
+    _known_terms: dict[int, Rows] = field(default_factory=dict)
 
     def explain(self, scorer: Scorer, query: Queries, items: Ints) -> list[Explanation]:
         context, explanations = self.fitted.context, []
@@ -121,7 +122,9 @@ class Narrator:
         return "popular with others" if item < len(weights) and weights[item] > 0 else "not yet widely tried"
 
     def _terms(self, item: int) -> Rows:
-        return self.fitted.context.content.of_items(np.array([item])).terms
+        if item not in self._known_terms:
+            self._known_terms[item] = self.fitted.context.content.of_items(np.array([item])).terms
+        return self._known_terms[item]
 
     def _shared(self, terms: Rows, item: int) -> str:
         own = self._terms(item)

@@ -31,6 +31,7 @@ from likewise.recommender.training import Corpus, train
 from likewise.recommender.views import Similar
 from likewise.storage import model_file
 from likewise.storage.model_file import FilePath
+from likewise.workers.memory import keep_scratch_memory
 from likewise.workers.threads import Workers
 
 
@@ -46,6 +47,7 @@ class Recommender(Lookups):
     """Made by `fit` or `load`. Safe to call from many threads, also while it is being changed."""
 
     def __init__(self, snapshot: Snapshot, workers: Workers) -> None:
+        keep_scratch_memory()
         self._live, self._workers = Live(snapshot), workers
         self._overlap_made: tuple[object, Overlap] | None = None
 
@@ -241,7 +243,7 @@ class Recommender(Lookups):
         given = None if users is None else several(users)
         audience, ids = self._live.audience(given)
         fitted, positions = audience.fitted, audience.positions
-        askers = ids.labels.gather(positions) if (positions >= 0).all() else labels_of(given)
+        askers = ids.labels.gather(positions) if (positions >= 0).all() else labels_of(several(given))
         selection = self._selection(fitted, n, filters)
         items = self._live.items.ids().labels.alias("item")
         return Batch(askers.alias("user"), audience.queries, Chain(fitted, fitted.scorer), selection, items)

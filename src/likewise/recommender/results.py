@@ -108,7 +108,7 @@ class Explanation(Records[Reason]):
 
     @property
     def summary(self) -> str:
-        """One short line: the best reason for the item, with the next that names something the user liked."""
+        """One short line: the best reason for the item, and the next that names something liked."""
         reasons = [reason for reason in self if reason.contribution >= 0 and reason.kind != "rest"] or list(
             self
         )

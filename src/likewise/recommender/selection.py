@@ -20,6 +20,9 @@ from likewise.recommender.chain import Chain, Lists
 from likewise.recommender.fitted import Fitted
 from likewise.recommender.roster import Roster
 from likewise.recommender.variety import WINDOW, Variety, first_of_each
+from likewise.workers.threads import spans
+
+_MOST_ENTRIES = 2**18  # of the deep lists held at a time
 
 
 class Filters(TypedDict, total=False):
@@ -108,15 +111,13 @@ class Selection:
         depth, n_items = 4 * (depth or n), len(self.groups)
         deep = chain.lists(queries, depth, self.allowed, hidden)
         lists = first_of_each(deep, self.groups, min(n, n_items))
-        short = (
-            np.flatnonzero((lists.keys[:, -1] == NO_KEY) & (deep.keys[:, -1] != NO_KEY))
-            if depth < n_items
-            else []
+        short = np.flatnonzero(
+            (lists.keys[:, -1] == NO_KEY) & (deep.keys[:, -1] != NO_KEY) & (depth < n_items)
         )
-        if len(short):
-            for rows in np.array_split(short, min(len(short), 1 + len(short) * depth // 2**20)):
-                deeper = self._distinct(chain, queries.take(rows), hidden.take(rows), n, depth)
-                lists.keys[rows], lists.sources[rows] = deeper.keys, deeper.sources
+        for part in spans(len(short), max(_MOST_ENTRIES // depth, 1)):
+            rows = short[part]
+            deeper = self._distinct(chain, queries.take(rows), hidden.take(rows), n, depth)
+            lists.keys[rows], lists.sources[rows] = deeper.keys, deeper.sources
         return lists
 
 

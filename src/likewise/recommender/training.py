@@ -94,8 +94,9 @@ def train(
     if not isinstance(seed, int) or seed < 0:
         raise SettingsError(f"seed must be a whole number from 0 up, not {seed!r}.")
     interactions = corpus.interactions
+    held_here = interactions.take(slice(0, 0)) if workers.remote and model.fits_in_tiles else interactions
     require_memory(
-        model.memory_needed(interactions),
+        model.memory_needed(held_here),
         f"Fitting {model} on {len(interactions.seen.indices):,} pairs",
         "Choose smaller settings or ItemKNN, keep fewer rows, or fit on a cluster with cluster=.",
     )

@@ -55,8 +55,8 @@ class Steered(Scorer):
 
     def _parts(self, queries: Queries, context: Context) -> tuple[Floats, Floats, Floats]:
         fit = np.maximum(context.content.dots(self.words, context.n_items), 0)
-        fame = np.log1p(np.maximum(self.popularity.of_all(context.n_items), 0))
-        popular = _POPULAR_LIFT * fit * fame / max(fame.max(initial=0), np.float32(1))
+        popular, fame = np.zeros_like(fit), self.popularity.fame
+        np.multiply(fit[:, : len(fame)], _POPULAR_LIFT * fame, out=popular[:, : len(fame)])
         if self.taste is None:
             return fit, popular, np.zeros_like(fit)
         scores = self.taste.scores(queries, context)

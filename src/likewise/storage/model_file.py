@@ -64,7 +64,7 @@ def load(path: FilePath) -> Any:
     _, version, checksum, tree_offset, size = _PREFIX.unpack(prefix.ljust(_PREFIX.size, b"\xff"))
     if len(prefix) == _PREFIX.size and version > FORMAT_VERSION:
         raise ModelFileError(
-            f"{path} has format version {version}, newer than this Likewise reads ({FORMAT_VERSION}). Upgrade it."
+            f"{path} has format version {version}, newer than {FORMAT_VERSION}. Upgrade Likewise to read it."
         )
     if len(mapped) < size:
         raise ModelFileError(f"{path} is truncated: it ends after {len(mapped):,} bytes. {advice}")

@@ -13,6 +13,7 @@ import numpy as np
 
 from likewise.errors import LikewiseError, SettingsError, needs_extra
 from likewise.workers import shared
+from likewise.workers.memory import keep_scratch_memory
 from likewise.workers.threads import Block, Result, Stackable, Workers, report
 
 _TILE_ENTRIES = 1_000_000
@@ -34,7 +35,7 @@ class Cluster(Workers):
     @classmethod
     @contextmanager
     def using(cls, cluster: Any, threads: int, beside: Path | None) -> Iterator["Cluster"]:
-        """From a client or a scheduler's address. Scratch files go beside the output, where workers can reach."""
+        """From a client or a scheduler's address. Scratch files go beside the output."""
         with needs_extra("dask"):
             from distributed import Client
         with ExitStack() as stack:
@@ -99,4 +100,5 @@ def _run(job: str, scratch: Path, block: Any) -> str:
         raise LikewiseError(
             f"A worker cannot see {scratch.parent}. Give an output= on storage that all machines share."
         )
+    keep_scratch_memory()
     return shared.put(shared.get(job)(block), scratch)

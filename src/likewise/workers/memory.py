@@ -1,7 +1,9 @@
-"""Refusing work that cannot fit in memory, before it starts."""
+"""Memory: refusing work that cannot fit before it starts, and keeping what queries reuse."""
 
 from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from likewise.errors import LikewiseError
 
@@ -25,5 +27,13 @@ def free_memory() -> int:
 def require_memory(needed: int, work: str, way_out: str) -> None:
     if needed > _ALWAYS_FITS and needed > (free := free_memory()):
         raise LikewiseError(
-            f"{work} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {way_out}"
+            f"{work} needs about {needed / 1e9:,.1f} GB of memory; {free / 1e9:,.1f} GB is free. {way_out}"
         )
+
+
+def keep_scratch_memory() -> None:
+    """Stop the allocator from handing each query's scratch arrays back to the system, to fault them in again.
+
+    glibc keeps blocks up to the size of the largest that it has seen freed. This one is never touched.
+    """
+    np.empty(30 * 2**20, np.uint8)
