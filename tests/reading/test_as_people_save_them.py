@@ -26,7 +26,7 @@ SAVED = {
     "a hint for Excel": f"sep=,\n{CLEAN}",
     "a totals row": CLEAN + "Total,,8.5,\n",
     "two exports joined": CLEAN.replace("u2,B", f"{HEADER}\nu2,B"),
-    "spaces after separators": 'user, item, rating, review\nu1, A, 4.5, Great\nu2 , A, 3, "Cold, ""fresh"""\nu2, B, 1, \n',
+    "spaces after separators": CLEAN.replace(",", ", ").replace(",  ", ", ").replace("u2,", "u2 ,"),
     "a separator after each row": f"{HEADER}\n" + BODY.replace("\n", ",\n"),
     "decimal commas": 'user;item;rating;review\nu1;A;4,5;Great\nu2;A;3;"Cold, ""fresh"""\nu2;B;1,0;\n',
     "backslash escapes": CLEAN.replace('""fresh""', '\\"fresh\\"'),

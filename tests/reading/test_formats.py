@@ -79,7 +79,8 @@ def test_standard_input_takes_any_format(kind, write, rows, monkeypatch):
 
 
 def test_a_pipe_that_gives_a_byte_at_a_time_is_read_whole(rows):
-    drip = f"import os, time\nfor byte in {gzip.compress(CSV.encode('utf-16'))}: os.write(1, bytes([byte])); time.sleep(0.001)"
+    content = gzip.compress(CSV.encode("utf-16"))
+    drip = f"import os, time\nfor byte in {content}: os.write(1, bytes([byte])); time.sleep(0.001)"
     with subprocess.Popen([sys.executable, "-c", drip], stdout=subprocess.PIPE, bufsize=0) as writer:
         assert rows(lw.read(writer.stdout)) == EXPECTED
 

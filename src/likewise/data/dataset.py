@@ -19,7 +19,8 @@ class Dataset:
     """Events between users and items, and what is known about the items. Print it to see what was read.
 
     Give `events`, a row an event on positions, or `interactions`, a merged entry a pair; the other is worked
-    out when it is asked for. `guests` are rows with a basket and an item but no user.
+    out when it is asked for. `side_rows` are rows that count only for their baskets and their text: guests'
+    rows and, beside `interactions`, the users' too.
     """
 
     def __init__(
@@ -32,18 +33,17 @@ class Dataset:
         schema: EventSchema | None = None,
         events: pl.DataFrame | None = None,
         interactions: Interactions | None = None,
-        guests: pl.DataFrame | None = None,
+        side_rows: pl.DataFrame | None = None,
+        event_count: int | None = None,
         notes: Sequence[str] = (),
     ) -> None:
         self.users, self.items, self.catalogue, self.scale = users, items, catalogue, scale
         self.schema = schema or EventSchema()
-        self._events, self._interactions, self._guests, self._notes = (
-            events,
-            interactions,
-            guests,
-            list(notes),
+        self._events, self._interactions, self._notes = events, interactions, list(notes)
+        self._detailed = [rows for rows in (events, side_rows) if rows is not None]
+        self.event_count = event_count or (
+            len(self.interactions.seen.indices) if events is None else len(events)
         )
-        self._has_rows = events is not None
 
     @property
     def events(self) -> pl.DataFrame:
@@ -60,23 +60,18 @@ class Dataset:
             )
         return self._interactions
 
-    @property
-    def event_count(self) -> int:
-        return self.events.height if self._has_rows else len(self.interactions.seen.indices)
-
     @cached_property
     def reviews(self) -> pl.DataFrame:
         """User, item and text of the events that have text."""
-        if not self._has("text"):
+        if (rows := self._rows_with("text")) is None:
             return pl.DataFrame(schema={"user": pl.Int32, "item": pl.Int32, "text": pl.String})
-        return self.events.select("user", "item", "text").drop_nulls()
+        return rows.select("user", "item", "text").drop_nulls()
 
     @cached_property
     def baskets(self) -> pl.DataFrame | None:
         """Basket, user and item of each purchase, guests' too. Returns and dislikes are no purchases."""
-        if not self._has("basket"):
+        if (rows := self._rows_with("basket")) is None:
             return None
-        rows = self.events if self._guests is None else pl.concat([self.events, self._guests])
         bought = [
             (pl.col(name) > 0).fill_null(True) for name in ("weight", "opinion") if name in rows.columns
         ]
@@ -120,5 +115,5 @@ class Dataset:
 
     __repr__ = __str__
 
-    def _has(self, column: str) -> bool:
-        return self._has_rows and column in self.events.columns
+    def _rows_with(self, column: str) -> pl.DataFrame | None:
+        return pl.concat(self._detailed) if any(column in rows.columns for rows in self._detailed) else None

@@ -17,8 +17,8 @@ _EMPTY = 0
 class HashTable:
     """Open addressing. One hash of a value says where to look, and a second stands for the value itself.
 
-    Two values are confused only if they meet in a slot and 63 further bits agree: among a billion ids, that is
-    one chance in ten billion. The seeds are random so that no file can be made to raise it.
+    Two values are confused only if they meet in a slot and 63 further bits agree: among a billion ids, less
+    than one chance in a billion. The seeds are random so that no file can be made to raise it.
     """
 
     def __init__(self) -> None:

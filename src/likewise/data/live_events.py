@@ -17,6 +17,7 @@ from likewise.data.schema import EventSchema
 from likewise.data.sources import each_source
 from likewise.data.sources.records import stack
 from likewise.data.values.ratings import check_on_scale
+from likewise.data.wording import Notes
 from likewise.errors import DataError
 
 __all__ = ["Event", "EventSchema", "parse_events", "read_events_like", "read_items"]
@@ -46,7 +47,7 @@ def read_items(source: Any, schema: EventSchema | None = None) -> pl.DataFrame:
     """A column `item` of labels, and the attributes as they were given."""
     schema = schema or EventSchema()
     options = Options(item_id=schema.item_id, item=_fitted_columns(schema).get("item"))
-    tables = [read_item_table(part, options, [], live=True)[0] for part in each_source(source)]
+    tables = [read_item_table(part, options, Notes(), live=True)[0] for part in each_source(source)]
     return stack(tables or [pl.DataFrame(schema={"item": pl.String})], "the items")
 
 
@@ -71,11 +72,12 @@ def _labelled_events(source: Any, schema: EventSchema, scale: Scale) -> pl.DataF
 
 
 def _labelled(log: Log, scale: Scale) -> pl.DataFrame:
-    if log.values.blame_rating:
-        check_on_scale(log.values.columns["rating"], scale, log.values.blame_rating)
+    if log.census.ratings:
+        check_on_scale(log.census.ratings, scale)
     labels = {role: coded.spelt_out() for role, coded in log.ids.items()}
-    frame = pl.DataFrame(labels | log.values.columns).drop_nulls("user")
-    if skipped := " ".join(note for note in log.notes if note.startswith("Skipped")):
+    frame = pl.DataFrame(labels | log.values).drop_nulls("user")
+    frame = frame.select(name for name in Event._fields if name in frame.columns)
+    if skipped := " ".join(note for note in log.census.notes if note.startswith("Skipped")):
         if frame.is_empty():
             raise DataError(f"No event has both a user and an item. {skipped}")
         warnings.warn(skipped, stacklevel=2)

@@ -11,22 +11,25 @@ from likewise.data.options import Options
 from likewise.data.sources.table import LINE, Table
 from likewise.data.values import event_types
 from likewise.data.values.numbers import Blame, as_verdicts, to_numbers
+from likewise.data.values.ratings import RatingCounts
 from likewise.data.values.times import to_seconds
-from likewise.data.wording import counted, shown
+from likewise.data.wording import shown
 from likewise.errors import DataError
+
+# Starts the name of a text that sits on event rows but may describe the item.
+ABOUT = "about: "
 
 
 @dataclass
 class Values:
-    """`columns` has whichever of rating, weight, time, opinion and text there are.
+    """`columns` has whichever of rating, weight, time, opinion and text there are, and texts about items.
 
-    Ratings are judged against a scale only once every file is in, hence `blame_rating`. Ratings written as
-    yes and no are opinions, which suit any scale; `verdicts` says that there were some.
+    Ratings are judged against a scale only once every file is in. Those written as yes and no are opinions,
+    which suit any scale; `verdicts` says that there were some.
     """
 
     columns: dict[str, pl.Series] = field(default_factory=dict)
-    item_texts: list[pl.Series] = field(default_factory=list)
-    blame_rating: Blame | None = None
+    ratings: RatingCounts | None = None
     verdicts: bool = False
     date_format: str | None = None
 
@@ -46,7 +49,7 @@ def convert(rows: pl.DataFrame, columns: EventColumns, table: Table, options: Op
     values = converter.values
     if columns.texts:
         values.columns["text"] = joined_texts([rows[name] for name in columns.texts])
-    values.item_texts = [joined_texts([rows[name]]).alias(name) for name in columns.item_texts]
+    values.columns |= {ABOUT + name: joined_texts([rows[name]]) for name in columns.item_texts}
     return values
 
 
@@ -76,7 +79,11 @@ class _Converter:
         if self.options.unrated is not None:
             ratings = ratings.replace(float(self.options.unrated), None)
         self._note_blanks(ratings, "no rating: seen, but not rated")
-        self.values.columns["rating"], self.values.blame_rating = ratings, self._blame(column)
+        self.values.columns["rating"] = ratings
+        tally = ratings.alias("rating").to_frame().lazy().with_row_index("row").group_by("rating")
+        met = tally.agg(pl.col("row").min(), pl.len()).collect().drop_nulls().sort("row")
+        blame = _blaming(column.gather(met["row"]), self.rows[LINE].gather(met["row"]), self.table.locator)
+        self.values.ratings = RatingCounts(met["rating"], met["len"], blame)
 
     def weights(self, column: pl.Series) -> None:
         verdicts = as_verdicts(column)
@@ -110,19 +117,17 @@ class _Converter:
         if opinions.count():
             given = opinions.gather(coded.codes)
             columns["opinion"] = given.fill_null(columns["opinion"]) if "opinion" in columns else given
-        if factors.count() and not known:
-            usual = sorted((factor, kind) for factor, kind in zip(factors, kinds, strict=True) if factor)
-            weights = ", ".join(f"{kind} {factor:g}" for factor, kind in usual)
-            self.table.notes.append(f"Weighed events as {weights}. event_weights= sets others.")
+        for kind, factor in zip(kinds, factors, strict=True):
+            if factor and not known:
+                self.table.notes.add(
+                    f"The event {shown(kind)} weighs {factor:g}, unless event_weights= says otherwise."
+                )
 
     def _numbers(self, column: pl.Series) -> pl.Series:
         return to_numbers(column, self._blame(column), self.options.decimal, self.table.separator == ";")
 
     def _note_blanks(self, column: pl.Series, what: str) -> None:
-        if column.has_nulls():
-            self.table.notes.append(
-                f"{self.table.name} has {counted(column.null_count(), 'row')} with {what}."
-            )
+        self.table.notes.count(f"{self.table.name} has", column.null_count(), f"with {what}.")
 
     def _blame(self, column: pl.Series) -> Blame:
         return _blaming(column, self.rows[LINE], self.table.locator)

@@ -9,29 +9,42 @@ import polars as pl
 
 from likewise.data import headers
 from likewise.data.columns import EventColumns, check_named, recognise
-from likewise.data.events.conversion import Values, convert
+from likewise.data.events.conversion import convert
 from likewise.data.events.wide import as_long, is_wide
 from likewise.data.filters import rows_matching
+from likewise.data.ids import Ids
 from likewise.data.numbering import Coded, Numbering, code, tidy_labels
 from likewise.data.options import Options
 from likewise.data.sources.records import stack
 from likewise.data.sources.table import LINE, Table, flattened
 from likewise.data.values.numbers import compacted
-from likewise.data.wording import counted
+from likewise.data.values.ratings import RatingCounts
+from likewise.data.wording import Notes
 from likewise.kernels.jit import Array
 
 
 @dataclass
-class Log:
-    """`ids` and `values` run alongside each other. `listed_items` are the columns of a wide table."""
+class Census:
+    """What a table adds to decisions about all the data. It has no entry for each row, so it travels well."""
 
     name: str
-    all_columns: list[str]
-    columns: EventColumns
+    roles: dict[str, str]  # by column, "unused" for one that has none
+    ids: dict[str, Ids]
+    listed_items: pl.Series | None  # the columns of a wide table
+    rows: int
+    ratings: RatingCounts | None
+    verdicts: bool
+    date_format: str | None
+    notes: Notes
+
+
+@dataclass
+class Log:
+    """`ids` and `values` run alongside each other."""
+
     ids: dict[str, Coded]
-    values: Values
-    listed_items: pl.Series | None
-    notes: list[str]
+    values: dict[str, pl.Series]
+    census: Census
 
 
 def read_log(
@@ -59,7 +72,18 @@ def read_log(
     if stay is not None:
         ids, rows = {role: coded.keep(stay) for role, coded in ids.items()}, rows.filter(stay)
     values = convert(rows, columns, table, options)
-    return Log(table.name, sample.columns, columns, ids, values, listed_items, table.notes)
+    census = Census(
+        name=table.name,
+        roles=columns.used | {name: "unused" for name in sample.columns if name not in columns.used},
+        ids={role: coded.ids for role, coded in ids.items()},
+        listed_items=listed_items,
+        rows=rows.height,
+        ratings=values.ratings,
+        verdicts=values.verdicts,
+        date_format=values.date_format,
+        notes=table.notes,
+    )
+    return Log(ids, values.columns, census)
 
 
 def _wanted_rows(
@@ -81,9 +105,8 @@ def _wanted_rows(
             or any(f"{other}.".startswith(f"{name}.") for other in used)
         )
 
-    read = kept = 0
     for batch in table.batches(is_needed):
-        read += batch.height
+        read = batch.height
         if options.keep_events:
             batch = batch.filter(rows_matching(batch.drop(LINE), options.keep_events, options.decimal))
         batch = flattened(batch)
@@ -91,10 +114,8 @@ def _wanted_rows(
         if only_items is not None and (item := columns.roles["item"]) in batch.columns:
             labels = tidy_labels(batch[item], table.all_text).cast(pl.String)
             batch = batch.filter(labels.is_in(only_items.implode()))
-        kept += batch.height
+        table.notes.count("Left out", read - batch.height, f"of {table.name} that were not to be kept.")
         yield batch
-    if options.keep_events or only_items is not None:
-        table.notes.append(f"Kept {kept:,} of the {counted(read, 'row')} of {table.name}.")
 
 
 def _digest(
@@ -142,9 +163,8 @@ def _rows_that_stay(
         "with no item": no_item.sum() - _count_empty(rows.filter(no_user & no_item)),
         "repeating the header": is_header.sum(),
     }
-    table.notes += [
-        f"Skipped {counted(count, 'row')} {why} in {table.name}." for why, count in skipped.items() if count
-    ]
+    for why, count in skipped.items():
+        table.notes.count("Skipped", count, f"{why} in {table.name}.")
     unusable = no_user & ids["basket"].blank if "basket" in ids else no_user
     return np.asarray(~(unusable | no_item | is_header))
 

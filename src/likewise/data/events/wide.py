@@ -49,8 +49,9 @@ def as_long(table: Table, options: Options) -> tuple[Table, Options, pl.Series]:
     check_named(options, table.columns, table.name, ["user"])
     user = _user_column(table, options) or table.columns[0]
     spare = [column.name for column in table.head if column.name not in (user, LINE) and _is_no_item(column)]
-    table.notes.append(f"Read {table.name} as a wide table: a row a user, a column an item.")
-    table.notes += [f"Left out {listed(spare)} of {table.name}, with no ratings."] * bool(spare)
+    table.notes.add(f"Read {table.name} as a wide table: a row a user, a column an item.")
+    if spare:
+        table.notes.add(f"Left out {listed(spare)} of {table.name}, with no ratings.")
 
     def read(_: Wanted) -> Iterator[pl.DataFrame]:
         for batch in table.batches(lambda name: name not in spare):

@@ -16,10 +16,10 @@ import polars as pl
 
 from likewise.data import headers
 from likewise.data.options import Options
+from likewise.data.sources import parquet
 from likewise.data.sources.delimited import read_delimited
 from likewise.data.sources.json_text import is_json, read_json
 from likewise.data.sources.memory import read_lazy, read_memory
-from likewise.data.sources.parquet import scan_folder
 from likewise.data.sources.sql import read_query
 from likewise.data.sources.table import Table
 from likewise.data.sources.text import BLOCK, Text
@@ -46,9 +46,14 @@ def each_source(given: Any) -> list[Any]:
 @contextmanager
 def open_table(source: Any, options: Options, of_items: bool = False) -> Iterator[Table]:
     name = _name_of(source) or ("the items" if of_items else "the events")
+    with explaining_failure(name), ExitStack() as files:
+        yield _Opener(name, options, of_items, files).open(source)
+
+
+@contextmanager
+def explaining_failure(name: str) -> Iterator[None]:
     try:
-        with ExitStack() as files:
-            yield _Opener(name, options, of_items, files).open(source)
+        yield
     except _UNREADABLE as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise DataError(f"Cannot read {name}: {reason}. Check that it is whole and can be opened.") from error
@@ -87,14 +92,12 @@ class _Opener:
         return read_memory(source, self.name)
 
     def _path(self, path: Path) -> Table:
-        if path.is_dir():
-            return read_lazy(scan_folder(path), self.name)
+        if parquet.is_parquet(path):
+            return read_lazy(parquet.joined(parquet.scan_parts(path)), self.name)
         if not path.exists():
             nearby = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
             raise DataError(f"There is no file {str(path)!r}.{did_you_mean(path.name, nearby[:10_000])}")
         stream = self.files.enter_context(path.open("rb"))
-        if path.is_file() and stream.peek().startswith(b"PAR1"):
-            return read_lazy(pl.scan_parquet(path, glob=False), self.name)
         if stream.peek().startswith(b"SQLite format 3\0"):
             return self._database(path)
         return self._stream(stream, size=path.stat().st_size)
@@ -114,7 +117,7 @@ class _Opener:
         if not table.columns and not text.start.strip():
             raise DataError(f"{self.name} is empty. Check the export that wrote it.")
         if not self.options.encoding and not text.encoding.startswith("utf"):
-            table.notes.append(f"Read {self.name} as {text.encoding}. If letters look wrong, give encoding=.")
+            table.notes.add(f"Read {self.name} as {text.encoding}. If letters look wrong, give encoding=.")
         return table
 
     def _database(self, database: str | Path) -> Table:

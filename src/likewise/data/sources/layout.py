@@ -9,7 +9,7 @@ from likewise.data import headers
 from likewise.data.options import Options
 from likewise.data.sources.table import column_names
 from likewise.data.values.numbers import MISSING
-from likewise.data.wording import counted
+from likewise.data.wording import Notes
 
 SAMPLE_ROWS = 200
 
@@ -32,10 +32,10 @@ class Layout:
     def first_data_row(self) -> int:
         return self.skipped + (not self.headerless)
 
-    def notes(self, name: str, rows: Sequence[Row]) -> list[str]:
-        titles = sum(map(any, rows[: self.skipped]))
-        skipped = [f"Skipped {counted(titles, 'row')} above the table in {name}."]
-        return skipped * bool(titles) + [f"{name} has no header, so its first row is data."] * self.headerless
+    def notes(self, name: str, rows: Sequence[Row]) -> Notes:
+        notes = Notes([f"{name} has no header, so its first row is data."] * self.headerless)
+        notes.count("Skipped", sum(map(any, rows[: self.skipped])), f"above the table in {name}.")
+        return notes
 
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Tables that are already in Python: Polars, pandas and Arrow, dicts and tuples."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -41,22 +41,18 @@ def read_memory(source: Any, name: str) -> Table:
     )
 
 
-def read_lazy(source: pl.LazyFrame, name: str) -> Table:
-    """Only the wanted columns are ever read."""
+def read_lazy(source: pl.LazyFrame, name: str, head: pl.DataFrame | None = None, first: int = 1) -> Table:
+    """Only the wanted columns are ever read. A piece of a table takes its `head` and row numbers."""
     given = source.collect_schema().names()
     check_width(len(given), name)
     names = column_names(given)
     source = source.rename(dict(zip(given, names, strict=True)))
-    head = numbered(source.head(100).collect(), 1)
+    head = numbered(source.head(100).collect(), 1) if head is None else head
 
     def read(wanted: Wanted) -> Iterable[pl.DataFrame]:
-        if not head.height:
-            return [head]
-        return in_sequence(
-            source.select(pl.nth([at for at, name in enumerate(names) if wanted(name)])).collect_batches(
-                chunk_size=_BATCH_ROWS
-            )
-        )
+        chosen = source.select(pl.nth([at for at, name in enumerate(names) if wanted(name)]))
+        batches = iter(chosen.collect_batches(chunk_size=_BATCH_ROWS))
+        return in_sequence(chain([next(batches, chosen.clear().collect())], batches), first)
 
     return Table(name, head, read)
 

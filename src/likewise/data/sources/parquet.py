@@ -1,4 +1,4 @@
-"""A folder of Parquet files as one table."""
+"""A Parquet file, or a folder of them, as one table."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,14 @@ from likewise.errors import DataError
 _SUFFIXES = (".parquet", ".pq", ".parq", "")
 
 
-def parquet_parts(folder: Path) -> list[Path]:
+def is_parquet(path: Path) -> bool:
+    if not path.is_file():
+        return path.is_dir()
+    with path.open("rb") as file:
+        return file.read(5) == b"PAR1\x15"
+
+
+def _parts(folder: Path) -> list[Path]:
     """In order, `part-2` before `part-10`, without the markers and checksums that writers leave."""
     parts = [
         path
@@ -25,7 +32,7 @@ def parquet_parts(folder: Path) -> list[Path]:
     return sorted(parts, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
 
 
-def scan_part(part: Path, folder: Path) -> pl.LazyFrame:
+def _scan_part(part: Path, folder: Path) -> pl.LazyFrame:
     """Folders named `key=value` on the way to it add a column, as text: it may hold ids."""
     scan = pl.scan_parquet(part, glob=False, hive_partitioning=False)
     steps = (step.split("=", 1) for step in part.relative_to(folder).parts[:-1] if "=" in step)
@@ -36,6 +43,12 @@ def scan_part(part: Path, folder: Path) -> pl.LazyFrame:
     )
 
 
-def scan_folder(folder: Path) -> pl.LazyFrame:
-    """The parts may differ in their columns."""
-    return pl.concat([scan_part(part, folder) for part in parquet_parts(folder)], how="diagonal_relaxed")
+def scan_parts(source: Path) -> list[pl.LazyFrame]:
+    """The parts of a folder, or a single file. They may differ in their columns."""
+    if not source.is_dir():
+        return [pl.scan_parquet(source, glob=False)]
+    return [_scan_part(part, source) for part in _parts(source)]
+
+
+def joined(parts: list[pl.LazyFrame]) -> pl.LazyFrame:
+    return pl.concat(parts, how="diagonal_relaxed")

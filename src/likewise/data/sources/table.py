@@ -9,6 +9,7 @@ import polars as pl
 
 from likewise.data.headers import simplified
 from likewise.data.sources.limits import check_fields, check_width
+from likewise.data.wording import Notes
 from likewise.errors import DataError
 
 # The column of each batch that says where a row stood in its source, for messages.
@@ -31,7 +32,7 @@ class Table:
     separator: str | None = None
     all_text: bool = False
     fixed_columns: bool = True
-    notes: list[str] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
 
     @classmethod
     def of(cls, name: str, batches: Iterable[pl.DataFrame], unit: str = "row") -> "Table":
@@ -65,9 +66,7 @@ def numbered(batch: pl.DataFrame, first: int) -> pl.DataFrame:
     )
 
 
-def in_sequence(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Number the rows of these batches from 1."""
-    first = 1
+def in_sequence(batches: Iterable[pl.DataFrame], first: int = 1) -> Iterator[pl.DataFrame]:
     for batch in batches:
         yield numbered(batch, first)
         first += batch.height
@@ -79,7 +78,7 @@ def without_totals(batch: pl.DataFrame, id_column: str, table: Table) -> pl.Data
     filled = ids.is_not_null().arg_true()
     if not table.all_text or len(filled) < 2 or simplified(ids[filled[-1]]) not in TOTALS:
         return batch
-    table.notes.append(f"Skipped the row {ids[filled[-1]]!r} at the foot of {table.name}.")
+    table.notes.add(f"Skipped the row {ids[filled[-1]]!r} at the foot of {table.name}.")
     return batch.head(filled[-1])
 
 

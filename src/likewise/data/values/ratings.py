@@ -1,6 +1,9 @@
 """Which scale ratings are on. Where they cannot tell, reading stops and says which option does."""
 
-from dataclasses import replace
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -18,12 +21,34 @@ _RANGES += [(0, 20), (-10, 10), (0, 100), (-100, 100)]
 _FEWEST_TO_JUDGE = 10
 
 
-def infer_scale(ratings: pl.Series, options: Options, blame: Blame) -> Scale:
+@dataclass(frozen=True)
+class RatingCounts:
+    """Each rating that a table has, in order of first use. `blame` takes a place among them."""
+
+    ratings: pl.Series
+    counts: pl.Series
+    blame: Blame
+
+    @classmethod
+    def joined(cls, parts: Sequence["RatingCounts"]) -> "RatingCounts":
+        starts = [0, *accumulate(len(part.ratings) for part in parts)]
+
+        def blame(place: int, problem: str) -> DataError:
+            at = bisect_right(starts, place) - 1
+            return parts[at].blame(place - starts[at], problem)
+
+        ratings = pl.concat([pl.Series(dtype=pl.Float64), *(part.ratings for part in parts)])
+        return cls(ratings, pl.concat([pl.Series(dtype=pl.UInt32), *(part.counts for part in parts)]), blame)
+
+
+def infer_scale(met: RatingCounts, options: Options) -> Scale:
     """The scale that was given, or the smallest usual one that holds these ratings."""
-    values, counts = np.unique(ratings.drop_nulls().to_numpy(), return_counts=True)
+    ratings, blame = met.ratings, met.blame
+    values, places = np.unique(ratings.to_numpy(), return_inverse=True)
+    counts = np.bincount(places, met.counts.to_numpy()).astype(np.int64)
     if options.scale:
         scale = _spanning(*options.scale)
-        check_on_scale(ratings, scale, blame)
+        check_on_scale(met, scale)
     elif not len(values):
         return UNRATED
     else:
@@ -44,10 +69,10 @@ def infer_scale(ratings: pl.Series, options: Options, blame: Blame) -> Scale:
     return _with_thresholds(scale, options.like_at, options.dislike_at)
 
 
-def check_on_scale(ratings: pl.Series, scale: Scale, blame: Blame) -> None:
-    fits = ratings.is_between(scale.low, scale.high) if scale.rated else ratings.is_null()
-    if not fits.all():
-        raise blame((~fits).arg_true()[0], off_scale(scale))
+def check_on_scale(met: RatingCounts, scale: Scale) -> None:
+    outside = ~met.ratings.is_between(scale.low, scale.high) | (not scale.rated)
+    if outside.any():
+        raise met.blame(outside.arg_true()[0], off_scale(scale))
 
 
 def off_scale(scale: Scale) -> str:
