@@ -125,8 +125,9 @@ def api(serving, guide):
 
 
 @pytest.fixture
-def launch(tmp_path, eventually):
+def launch(tmp_path, eventually, monkeypatch):
     """Starts `likewise serve` as a process. Its client also has `.process` and `.log`."""
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # a killed server cannot tidy up
     with ExitStack() as stack:
 
         def start(*arguments):

@@ -154,6 +154,7 @@ def test_items_are_added_changed_and_removed_for_good(serving, guide):
         assert [record["title"] for record in api.get(f"{LIST}?tags=Fondue").json()] == ["Pine Needle"]
         assert api.get(LIST).json() == before
         assert best not in api.items(LIST, n=100)
+        assert api.get(f"/v1/items/{best}").json()["removed"]
 
 
 def test_many_items_are_set_at_once(api):

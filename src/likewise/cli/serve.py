@@ -94,7 +94,7 @@ def export(
         events, position = events_of(opened)
         output.stream([events])
         opened.note_export(position)
-    note(f"{len(events):,} events, to position {position}. Serve a model fit on them with --included export.")
+    note(f"{len(events):,} events, to position {position}. A model fitted on them needs --included export.")
 
 
 def _seconds(text: str) -> float:

@@ -24,6 +24,12 @@ from likewise.storage.database import StoreError
 _PAGE = Path(__file__).with_name("page")
 _PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
+_FAULT = {
+    "model": Problem,
+    "description": "The request is at fault. A URL or body that is too long is refused in plain text.",
+    "content": {"text/plain": {}},
+}
+
 _service = APIRouter(tags=["Operate"])
 
 
@@ -45,7 +51,7 @@ def create_app(live: Live, name: str) -> Gateway:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        responses={"4XX": {"model": Problem, "description": "The request is at fault."}},
+        responses={"4XX": _FAULT},
         exception_handlers={RequestValidationError: _invalid, LikewiseError: _refused},
     )
     app.state.live, app.state.name = live, name

@@ -67,7 +67,8 @@ def search(
 async def item(request: Request, item: PathId) -> Response:
     """An item's columns and keywords."""
     rec = live_of(request).rec
-    return reply(lists.described(rec, item) | {"keywords": rec.keywords(item, n=_TERMS)})
+    more = {"keywords": rec.keywords(item, n=_TERMS), "removed": not rec.has_item(item)}
+    return reply(lists.described(rec, item) | more)
 
 
 @router.get("/users/{user:id}", response_model=schemas.User)

@@ -17,7 +17,7 @@ import uvicorn
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from likewise.errors import LikewiseError, SettingsError
+from likewise.errors import LikewiseError, ModelFileError, SettingsError
 from likewise.server.app import create_app
 from likewise.server.gateway import Gateway
 from likewise.server.guard import check_address
@@ -58,6 +58,8 @@ def serve(
     """Serve a model file until stopped. `home` and `fingerprint` name the data behind a temporary one."""
     check_address(host)
     model = Path(model_path).absolute()
+    if not model.is_file():  # before a store is made beside it
+        raise ModelFileError(f"There is no model file {model_path}. `likewise fit` writes one.")
     home = (home or model).absolute()
     if refit_every and not os.access(home.parent, os.W_OK):
         raise SettingsError(

@@ -151,6 +151,7 @@ class Item(BaseModel):
     title: str | None
     details: dict[str, Any]
     keywords: dict[str, float]
+    removed: bool
 
 
 class User(BaseModel):

@@ -55,8 +55,8 @@ class Database:
             with self._engine.begin() as connection:
                 yield connection
         except sa.exc.DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
-            raise StoreError(f"The event store {self} cannot be used: {cause}") from error
+            cause = str(error.orig).partition("\n")[0].rstrip(".")
+            raise StoreError(f"The event store {self} cannot be used: {cause}.") from error
 
     def scrub(self) -> None:
         """Drop the copies of deleted rows that SQLite's write-ahead log still holds."""

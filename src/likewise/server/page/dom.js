@@ -31,6 +31,9 @@ export function shown(value) {
   return typeof value === "number" ? String(Number(value.toFixed(4))) : String(value);
 }
 
+// An object puts keys such as "1999" first, whatever order the server sent.
+export const heaviestFirst = (terms) => Object.entries(terms).sort(([, one], [, other]) => other - one);
+
 // Signed weights as bars, on the scale of the largest.
 export function bars(heading, weights, style = "bars") {
   const largest = Math.max(...weights.map(([, weight]) => Math.abs(weight)));

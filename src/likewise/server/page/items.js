@@ -1,7 +1,7 @@
 // The ways an item is shown: as a card, as a row, and in full in the drawer.
 
 import { ask, latestOnly, pathOf } from "./api.js";
-import { $, bars, fill, h, icon, label, nameOf, shown } from "./dom.js";
+import { $, bars, fill, h, heaviestFirst, icon, label, nameOf, shown } from "./dom.js";
 import { state, toggle } from "./state.js";
 
 const FALLBACKS = { popular: "Popular", content: "By content" };
@@ -46,7 +46,7 @@ const openDrawer = latestOnly(async (isStale, record) => {
     h("header", {}, h("h2", { id: "drawer-title" }, nameOf(item)), close),
     opinionButtons(item, true),
     bars("Why it is on the list", reasons, "bars.sentences"),
-    bars("Keywords", Object.entries(item.keywords).slice(0, 6)),
+    bars("Keywords", heaviestFirst(item.keywords).slice(0, 6)),
     similar.length && [h("h3", {}, "Similar"), h("ul.similar", {}, similar.map((one) => row(one, one.summary)))],
     details.length && [h("h3", {}, "Details"),
       h("dl", {}, details.flatMap(([column, value]) => [h("dt", {}, label(column)), h("dd", {}, shown(value))]))]));

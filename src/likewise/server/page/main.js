@@ -1,7 +1,7 @@
 // Asks for the list whenever anything changes, and draws it with the person beside it.
 
 import { ask, latestOnly, pathOf } from "./api.js";
-import { $, bars, fill, h, icon, rearrange, shown } from "./dom.js";
+import { $, bars, fill, h, heaviestFirst, icon, rearrange, shown } from "./dom.js";
 import { showFacets, where } from "./filters.js";
 import "./finder.js";
 import { card, opener } from "./items.js";
@@ -69,7 +69,7 @@ function showPerson(taste, user) {
   fill($("opinions"),
     state.about && removable("search", state.about, () => change({ about: null })),
     [...state.opinions.values()].map((one) => removable(one.opinion, one.title, () => toggle(one, one.opinion))));
-  const terms = Object.entries(taste).sort(([, one], [, other]) => other - one);
+  const terms = heaviestFirst(taste);
   const leanings = [...terms.filter(([, weight]) => weight > 0).slice(0, 5), ...terms.filter(([, weight]) => weight < 0).slice(-2)];
   fill($("taste"), bars("Taste", leanings));
   fill($("history"), user && [h("h3", {}, `History · ${user.seen.toLocaleString()}`), h("ul.history", {}, user.history.map(entry))]);
