@@ -104,6 +104,15 @@ def test_the_other_questions(run, rec):
     assert run(f"inspect {GUIDE} --format json").json() == lw.read("ratings.csv", "places.csv").describe()
 
 
+def test_pairs_may_have_the_headers_that_the_model_was_fitted_with(run):
+    Path("odd.csv").write_text("what,who,stars\nA,u,5\nB,u,1\nA,v,4\n")
+    run("fit odd.csv --user-column who --item-column what --model popular -o odd.likewise")
+    Path("pairs.csv").write_text("what,who\nB,v\nA,\n")
+    ended = run("predict odd.likewise --pairs pairs.csv --format json")
+    assert [(row["user"], row["item"]) for row in ended.json()] == [("v", "B")]
+    assert ended.err.splitlines()[-1].startswith("Skipped 1 row")
+
+
 def test_a_basket(run):
     Path("shop.csv").write_text("invoice,customer,product\n1,u,tea\n1,u,pot\n2,v,tea\n2,v,pot\n3,u,hat\n")
     found = run("recommend shop.csv --basket-column invoice --model popular --basket tea -n 1 --format json")
@@ -149,6 +158,7 @@ def test_an_ambiguous_title_lists_the_candidates_and_an_unknown_one_is_reported(
     message = films("--liked Emma", status=2).err
     assert "Emma (1996)" in message and "Emma (2009)" in message
     assert "Skipped 'Jaws'" in films("--liked Jaws").err
+    assert "Skipped 'Jaws'" in films("--exclude Jaws").err
     assert "no user" in films("--user nobody").err and "no user" not in films("--user -u").err
 
 

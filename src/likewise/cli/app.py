@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Annotated
 
@@ -32,7 +33,9 @@ def run(arguments: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        typer.main.get_command(_app(arguments[0])).main(arguments, prog_name="likewise")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(message)
+            typer.main.get_command(_app(arguments[0])).main(arguments, prog_name="likewise")
     except SystemExit as finished:
         return int(finished.code or 0)
     except LikewiseError as error:

@@ -18,7 +18,7 @@ from likewise.cli.options import (
 )
 from likewise.cli.output import Output, check_output, note, say
 from likewise.cli.progress import working
-from likewise.cli.titles import item_named, with_ids
+from likewise.cli.titles import item_named, items_named, with_ids
 from likewise.errors import QueryError
 
 if TYPE_CHECKING:
@@ -70,9 +70,7 @@ def recommend(
         return
     with working("Recommending"):
         if basket:
-            table = rec.bought_together(
-                [item_named(rec, name) for name in basket], n=n, **keywords
-            ).to_polars()
+            table = rec.bought_together(items_named(rec, basket), n=n, **keywords).to_polars()
         else:
             table = reasoned_list(rec, n=n, person=with_ids(rec, vars(person)), filters=keywords)
     _show_list(table, output, n)
@@ -100,6 +98,7 @@ def similar(
     rec = open_recommender(sources, reading, fitting)
     with working("Comparing"):
         if user is not None:
+            _mention_strangers(rec, [user], "so nobody is like them")
             table = rec.similar_users(user, n=n).to_polars()
         elif item is None:
             table = rec.similar_items_many(n=n, **with_ids(rec, keywords))
@@ -147,20 +146,16 @@ def predict(
     """Predict users' ratings of items."""
     import polars as pl
 
-    from likewise.data.read import read
+    from likewise.data.ids import labels_of
+    from likewise.data.live_events import parse_events
 
-    if not (not user and not item if pairs else user and item):
+    if bool(user) == bool(pairs) or bool(item) == bool(pairs):
         raise QueryError("Give --user and --item, or else --pairs.")
     output.check([*inputs_of(sources, reading), pairs])
     rec = open_recommender(sources, reading, fitting)
     if pairs:
-        asked = read(pairs)
-        for remark in asked.notes:
-            note(remark)
-        users, items = (
-            asked.users.labels.gather(asked.events["user"]),
-            asked.items.labels.gather(asked.events["item"]),
-        )
+        asked = parse_events(pairs, rec.schema, rec.scale)
+        users, items = labels_of([one.user for one in asked]), labels_of([one.item for one in asked])
         table = pl.DataFrame({"user": users, "item": items})
     else:
         items = pl.Series([str(item_named(rec, name)) for name in item or ()])
@@ -179,8 +174,6 @@ def reasoned_list(
     """A person's recommendations, each with its reason."""
     found = rec.recommend(n=n, **person, **filters)
     _mention_strangers(rec, [person.get("user")], "so there is no history to go on")
-    for name in found.skipped:
-        note(f"Skipped {name!r}: no item has that id or title.")
     return _with_reasons(
         found.to_polars(), rec.explain_many(items=[one.item for one in found], **{"user": None} | person)
     )
@@ -208,7 +201,10 @@ def _show_all(rec: "Recommender", frames: Iterable["pl.DataFrame"], output: Outp
 def _show_list(table: "pl.DataFrame", output: Output, n: int) -> None:
     if table.height < n:
         note(f"Only {table.height} to list." if table.height else "Nothing to list.")
-    output.show(for_reading(table) if output.is_table else table)
+    if not output.is_table:
+        output.show(table)
+    elif table.height:
+        output.show(for_reading(table))
 
 
 def for_reading(table: "pl.DataFrame") -> "pl.DataFrame":

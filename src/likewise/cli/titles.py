@@ -22,11 +22,21 @@ def item_named(rec: "Recommender", name: str) -> "Id":
     if not candidates or (name.isdigit() and not titles[0].startswith(f"{name} (") and titles[0] != name):
         return name  # a bare number is a stale id more often than a part of a title
     if len(candidates) > 1:
-        listed = "".join(f"\n  {item}  {title!r}" for item, title in zip(candidates, titles, strict=False))
+        width = max(len(str(item)) for item in candidates[:_LISTED])
+        listed = "".join(
+            f"\n  {item!s:>{width}}  {title!r}" for item, title in zip(candidates, titles, strict=False)
+        )
         raise QueryError(f"{name!r} could be {len(candidates):,} items. Give one's id or full title:{listed}")
     if titles[0].casefold() != name.casefold():
         note(f"Taking {name!r} to mean {titles[0]!r}.")
     return candidates[0]
+
+
+def items_named(rec: "Recommender", names: list[str]) -> list["Id"]:
+    items = [item_named(rec, name) for name in names]
+    for unknown in (item for item in items if not rec.has_item(item)):
+        note(f"Skipped {unknown!r}: no item has that id or title.")
+    return items
 
 
 def with_ids(rec: "Recommender", keywords: dict[str, Any]) -> dict[str, Any]:
@@ -34,7 +44,7 @@ def with_ids(rec: "Recommender", keywords: dict[str, Any]) -> dict[str, Any]:
     for slip in rec.unmatched(keywords["where"]) if "where" in keywords else ():
         note(slip)
     return {
-        keyword: [item_named(rec, name) for name in value] if keyword in _ITEM_KEYWORDS else value
+        keyword: items_named(rec, value) if keyword in _ITEM_KEYWORDS else value
         for keyword, value in keywords.items()
         if value not in (None, [])
     }
