@@ -129,6 +129,8 @@ def test_the_callers_data_and_recommender_are_left_alone(guide):
 def test_filters_narrow_both_the_lists_and_what_is_to_be_found(guide):
     vegan = lw.evaluate(guide, models=[], where={"tags": "Vegan"}, k=8)
     assert vegan["popular"].metrics["recall"].value == 1  # there are eight vegan places
+    two = lw.evaluate(guide, models=[], among=(f"p0{n}" for n in (1, 2, 3)), exclude="p03", k=2)
+    assert two["popular"].metrics["recall"].value == 1 and "allow 2 items" in str(two)
     assert vegan.n_users < lw.evaluate(guide, models=[]).n_users
 
 

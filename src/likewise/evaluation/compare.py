@@ -12,6 +12,7 @@ from likewise.evaluation.splits import given_split, split_data
 from likewise.models.base import Model
 from likewise.models.popular import Popular
 from likewise.models.registry import MODELS, as_model
+from likewise.recommender.selection import several
 from likewise.workers.threads import report
 
 Models = Model | str | Iterable[Model | str] | Mapping[str, Model | str]
@@ -61,6 +62,7 @@ def set_exam(
     if max_users is not None:
         check_count("max_users", max_users)
     filters = {name: options[name] for name in FILTERS if options.get(name) is not None}
+    filters |= {name: several(filters[name]) for name in filters.keys() & {"among", "exclude"}}
     dataset = read(events, items, **{name: value for name, value in options.items() if name not in FILTERS})
     repeat = bool(filters.get("repeat"))
     if test is None:

@@ -179,9 +179,7 @@ def _notes(exam: Exam) -> list[str]:
     if limits.pop("repeat", False):
         notes.append("Coming back to a known item counted as a find.")
     if named := [
-        f"{name} ({len(value):,} ids)"
-        if name in ("among", "exclude") and not isinstance(value, str | int)
-        else f"{name} {value}"
+        f"{name} ({len(value):,} ids)" if name in ("among", "exclude") else f"{name} {value}"
         for name, value in limits.items()
         if value is not None
     ]:

@@ -76,8 +76,7 @@ class Exam:
         if "near" in self.filters:
             eligible &= within(catalogue, self.filters["near"])
         for name in self.filters.keys() & {"among", "exclude"}:
-            ids = self.filters[name]
-            positions = items.find_many([ids] if isinstance(ids, str | int) else ids)
+            positions = items.find_many(self.filters[name])
             eligible &= np.isin(np.arange(len(items)), positions, invert=name == "exclude")
         return eligible
 
