@@ -110,7 +110,8 @@ matrix = scipy.sparse.csr_matrix((np.ones(len(log)), (rows, columns)))
 model = implicit.nearest_neighbours.CosineRecommender(K={K}, num_threads={THREADS})
 model.fit(matrix, show_progress=False)
 found, scores = model.recommend(np.arange(len(users)), matrix, N={N})
-pd.DataFrame({{"user": users.repeat({N}), "item": items[found.ravel()], "score": scores.ravel()}}).to_parquet(sys.argv[2])
+lists = {{"user": users.repeat({N}), "item": items[found.ravel()], "score": scores.ravel()}}
+pd.DataFrame(lists).to_parquet(sys.argv[2])
 """
 
 

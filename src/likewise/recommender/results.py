@@ -102,7 +102,7 @@ class Neighbours(Records[Neighbour]):
 
 
 class Explanation(Records[Reason]):
-    """Reasons, weightiest first, those for before those against. Their contributions add up to the item's score."""
+    """Reasons, the winning side's weightiest first. Their contributions add up to the item's score."""
 
     columns = Reason._fields
 
