@@ -20,6 +20,8 @@ SAVED = {
     "UTF-16": CLEAN.encode("utf-16"),
     "odd headers": " User-ID , ITEM_id,Rating ,Review Text\n" + BODY,
     "empty rows": f"\n{HEADER}\n\n" + BODY.replace("\n", "\n,,,\n  \n"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "names that look like patterns": f"{HEADER},*,^.*$\n{BODY}",
     "a title": f"Our ratings\n\n{CLEAN}",
     "a padded title": f"Our ratings,,,\nExported,2024-01-31,,\n,,,\n{CLEAN}",
     "group names": f"Who,What,Opinion,\n{CLEAN}",
@@ -131,6 +133,16 @@ def test_blocks_never_end_inside_a_quoted_field(write, monkeypatch):
     assert reviews == [f'one\ntwo, "{number}"\nthree' for number in range(4000)]
     with pytest.raises(lw.DataError, match="line 12002: 'five'"):
         lw.read(write(f"{HEADER}\n{body}u,A,five,\n"))
+
+
+def test_line_ends_and_numbers_are_read_alike_across_blocks(write, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", 4999)
+    lines = ["user\titem\tplays", *["u\tA\t2"] * 12_000, "u\tA\t1.000", *["u\tA\t3"] * 2000, "u\tA\t0,5"]
+    for encoding in ("utf-8", "utf-16"):
+        weights = lw.read(write("\r\n".join(lines).encode(encoding))).events["weight"]
+        assert weights.sum() == 24_000 + 1000 + 6000 + 0.5
+        with pytest.raises(lw.DataError, match="line 14004"):
+            lw.read(write("\r\n".join([*lines, "u\tA\tmany"]).encode(encoding)))
 
 
 labels = st.text('ab07.,;|:\t" \né寿', min_size=1, max_size=6).filter(lambda label: label == label.strip())

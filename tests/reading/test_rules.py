@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import likewise as lw
-from likewise.data.numbering import code
+from likewise.data.numbering import Numbering, code
 
 LATE = "user,item,rating\n" + "1,2,4\n" * 50_000
 SHOP = """InvoiceNo,StockCode,Description,Quantity,CustomerID,Email
@@ -68,11 +68,15 @@ def test_coding_a_column_loses_nothing(values):
     assert code(pl.Series(values)).spelt_out().to_list() == values
 
 
-def test_coding_tells_apart_values_that_share_a_slot():
-    column = pl.Series(np.random.default_rng(0).integers(30_000, size=100_000)).cast(pl.String)
-    coded = code(column)
-    assert coded.spelt_out().equals(column)
-    assert len(coded.labels) == column.n_unique()
+def test_coding_in_batches_that_outgrow_the_table_and_change_type():
+    numbers = pl.Series(np.random.default_rng(0).integers(30_000, size=100_000))
+    numbering = Numbering()
+    for start in range(0, len(numbers), 5000):
+        batch = numbers.slice(start, 5000)
+        numbering.add(batch.cast(pl.String) if start % 15_000 else batch)
+    coded = numbering.finish()
+    assert coded.spelt_out().equals(numbers.cast(pl.String))
+    assert coded.labels.equals(numbers.cast(pl.String).unique().sort())
 
 
 def test_a_shop_log(write, votes):
@@ -85,6 +89,13 @@ def test_a_shop_log(write, votes):
     baskets = dataset.baskets.group_by("basket").agg("item")["item"].to_list()
     assert sorted(baskets) == [[0], [0, 1], [0, 2]]
     assert dataset.reviews.is_empty()
+
+
+def test_a_word_for_no_user_is_not_one_great_customer(write):
+    customers = "user,item\n" + "".join(f"{number},A\n" for number in range(30))
+    assert lw.read(write(customers + "NA,A\n" * 3)).users.find("NA") >= 0
+    guests = lw.read(write(customers + "NULL,A\n" * 30 + ",B\n"))
+    assert (len(guests.users), guests.notes[-1]) == (30, "Skipped 31 rows with no user in events.csv.")
 
 
 def test_only_reviews_tags_and_descriptions_are_text_and_each_stays_with_its_event():
@@ -116,6 +127,17 @@ def test_a_wide_table(write, rows):
     assert rows(lw.read(pivot)) == [(7, "A", 5), (7, "B", 1), (8, "B", 3)]
     with pytest.raises(lw.DataError, match="line 3: 'good'"):
         lw.read(write("who,A,B\nu,1,2\nv,good,\n"), wide=True)
+
+
+def test_a_wide_sheet_with_remarks_totals_and_an_item_named_like_a_header(write, rows):
+    sheet = "Beer,Tea,Soda,Remarks,User,Total\n1,5,3,ok,u,9\n2,4,,,v,6\n3,9,3,,Total,15\n"
+    assert sorted(rows(lw.read(write(sheet), wide=True)))[:3] == [
+        ("u", "Beer", 1),
+        ("u", "Soda", 3),
+        ("u", "Tea", 5),
+    ]
+    assert lw.read(write(sheet), wide=True).event_count == 5
+    assert len(lw.read(write("user,Beer,Tea,Soda\nu,1,5,3\nv,2,4,\n")).items) == 3
 
 
 @pytest.mark.parametrize("content", ["user,thing,rating\n1,5,3\n2,6,4\n", "user,thing,value\n1,5,3\n1,6,4\n"])

@@ -156,6 +156,8 @@ def test_the_order_of_day_and_month_is_never_guessed():
     april, march = (datetime(2024, *day, tzinfo=UTC).timestamp() for day in ((4, 3), (3, 4)))
     for spelling, expected in (("day-first", april), ("month-first", march), ("%m/%d/%y", march)):
         assert read("date", ["03/04/24"], date_format=spelling).events["time"][0] == expected
+    with pytest.raises(lw.DataError, match="year first"):
+        read("date", ["24/04/03", "24/04/13"])
     assert read("date", ["03/04/24", "13/04/24"]).events["time"][0] == april
 
 

@@ -80,6 +80,7 @@ class Numbering:
 
     def finish(self, strip: bool = False) -> Coded:
         if coded := _by_offset(self._integers):
+            self._integers = []
             return coded
         self._hash(pl.Series())
         labels = tidy_labels(_joined(self._values), strip)

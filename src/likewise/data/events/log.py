@@ -17,10 +17,12 @@ from likewise.data.numbering import Coded, Numbering, code, tidy_labels
 from likewise.data.options import Options
 from likewise.data.sources.records import stack
 from likewise.data.sources.table import LINE, Table, flattened
-from likewise.data.values.numbers import compacted
+from likewise.data.values.numbers import MISSING, compacted
 from likewise.data.values.ratings import RatingCounts
 from likewise.data.wording import Notes
 from likewise.kernels.jit import Array
+
+_FEWEST_USERS = 20
 
 
 @dataclass
@@ -66,6 +68,8 @@ def read_log(
             check_named(options, sample.columns, table.name)
         options = replace(options, user=columns.roles["user"], item=columns.roles["item"])
         columns = recognise(sample, table.name, options)
+    if table.all_text:
+        ids["user"] = _without_placeholder(ids["user"], table)
     if "basket" in columns.roles:
         ids["basket"] = code(rows[columns.roles["basket"]], table.all_text)
     stay = _rows_that_stay(rows, ids, columns, table)
@@ -114,6 +118,8 @@ def _wanted_rows(
         if only_items is not None and (item := columns.roles["item"]) in batch.columns:
             labels = tidy_labels(batch[item], table.all_text).cast(pl.String)
             batch = batch.filter(labels.is_in(only_items.implode()))
+        if batch.height < read:  # kept texts would hold on to the whole buffer that they were parsed into
+            batch = pl.DataFrame.deserialize(batch.serialize())
         table.notes.count("Left out", read - batch.height, f"of {table.name} that were not to be kept.")
         yield batch
 
@@ -140,8 +146,25 @@ def _digest(
         for batch in batches:
             pending.append(helper.submit(take_in, batch))
             pending[max(len(pending) - 3, 0)].result()
-    rows = stack([each.result() for each in pending], table.name)
-    return {role: numberings.pop(role).finish(table.all_text) for role in list(numberings)}, rows
+        users = helper.submit(numberings["user"].finish, table.all_text)
+        rows = stack([each.result() for each in pending], table.name)
+        items = numberings["item"].finish(table.all_text)
+    return {"user": users.result(), "item": items}, rows
+
+
+def _without_placeholder(users: Coded, table: Table) -> Coded:
+    """`NULL` or `NA` is an id like any other, unless it alone is no number and far outdoes the rest."""
+    if users.labels.dtype != pl.String or len(users.labels) < _FEWEST_USERS:
+        return users
+    last = users.labels.count() - 1  # words sort after digits
+    word = users.labels[last]
+    if word.casefold() not in MISSING or not users.labels[:last].str.contains(r"^[\d.]+$").all():
+        return users
+    rows = np.bincount(users.codes)
+    if rows[last] < max(2 * rows[:last].max(), _FEWEST_USERS):
+        return users
+    table.notes.add(f"Took the user {word!r} in {table.name} to mean that there is none.")
+    return Coded(users.labels[:last].extend_constant(None, 1), np.minimum(users.codes, last))
 
 
 def _rows_that_stay(

@@ -30,12 +30,7 @@ def is_wide(table: Table, options: Options) -> bool:
     if (user := _user_column(table, options)) is None:
         return False
     others = [name for name in table.columns if name != user]
-    has_roles = sum(map(headers.suggests_role, others)) * 10 > len(others)
-    if (
-        has_roles
-        or headers.simplified(others[0]).endswith("id")
-        or headers.best_matches(headers.NAMES["item"][:2], others)
-    ):
+    if _names_a_long_table(others):
         return False
     sample = table.head.head(max(_SAMPLE_CELLS // len(others), 20))
     if any(dtype.is_nested() for dtype in sample.dtypes) or sample[user].drop_nulls().is_duplicated().any():
@@ -64,6 +59,17 @@ def as_long(table: Table, options: Options) -> tuple[Table, Options, pl.Series]:
         as_events,
         pl.Series([name for name in table.columns if name not in (user, *spare)], dtype=pl.String),
     )
+
+
+def _names_a_long_table(names: list[str]) -> bool:
+    """Among several items, one may be called Beer or Title; among many, anything."""
+    if headers.simplified(names[0]).endswith("id") or headers.best_matches(headers.NAMES["item"][:3], names):
+        return True
+    may_be_items = set().union(*headers.NAMES["item"][3:]) if len(names) > 2 else set()
+    telling = [
+        name for name in names if headers.suggests_role(name) and headers.simplified(name) not in may_be_items
+    ]
+    return len(telling) * 10 > len(names)
 
 
 def _user_column(table: Table, options: Options) -> str | None:

@@ -13,7 +13,7 @@ from likewise.data import headers
 from likewise.data.sources import limits
 from likewise.data.sources.memory import read_memory
 from likewise.data.sources.records import frame_of_records
-from likewise.data.sources.table import LINE, Table, flattened
+from likewise.data.sources.table import LINE, Table, column_names, flattened
 from likewise.data.sources.text import Text
 from likewise.errors import DataError
 
@@ -58,7 +58,8 @@ def _parse_lines(block: bytes, lines: pl.DataFrame, name: str) -> pl.DataFrame:
             schema = pl.scan_ndjson(block, infer_schema_length=None).collect_schema()
             limits.check_shape(lines.height, sum(map(_leaves, schema.dtypes())), name)
             batch = pl.read_ndjson(block, schema=schema)
-            if batch.height == lines.height and not any(map(_was_coerced, flattened(batch))):
+            is_tidy = batch.height == lines.height and batch.columns == column_names(batch.columns)
+            if is_tidy and not any(map(_was_coerced, flattened(batch))):
                 return batch
     records = []
     for line, document in lines.select(LINE, "line").iter_rows():
@@ -79,6 +80,7 @@ def _leaves(dtype: Any) -> int:
 def _was_coerced(column: pl.Series) -> bool:
     """Among texts, Polars turns a list into text; among fractions, it rounds a long integer."""
     if column.dtype == pl.String:
+        column = column.filter(column.str.starts_with("[") | column.str.starts_with("{"))
         return bool(column.str.contains(r'^(\[("|\]$|-?\d+[,\]])|\{("|\}$))').any())
     return column.dtype == pl.Float64 and bool((column.abs() >= 2**53).any())
 

@@ -15,6 +15,7 @@ SAMPLE_ROWS = 200
 
 _LONGEST_PREAMBLE = 30
 _CORNERS = {"name"}.union(*headers.NAMES["user"][:4])
+_DIGIT = re.compile(r"\d")
 _NUMBER_OR_DATE = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZeE]*")
 
 Row = Sequence[str]
@@ -84,7 +85,14 @@ def _is_header(first: Row, below: Sequence[Row], named: set[str]) -> bool:
     heads = list(zip(first, columns, strict=True))
     # A usual name that comes up again and again in its column is a value, like an item called "book".
     names = [cell for cell, column in heads if column.count(cell) * 20 <= len(column)]
-    return _names_in(names, named) > 0 or any(_heads_digits(cell, column) for cell, column in heads)
+    if _names_in(names, named) or any(_heads_digits(cell, column) for cell, column in heads):
+        return True
+    # Words alone, above codes such as U17 in every column.
+    return (
+        len(others) > 2
+        and not any(map(_DIGIT.search, first))
+        and all(_DIGIT.search(cell) for row in others for cell in row)
+    )
 
 
 def _shape(row: Row) -> list[bool | None]:

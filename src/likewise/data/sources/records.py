@@ -102,6 +102,9 @@ def _text(value: Any) -> str | None:
 
 def _column_of_lists(values: Sequence[Any], name: str, depth: int) -> pl.Series:
     lists = [_as_list(value) for value in values]
+    if set(map(type, chain.from_iterable(filter(None, lists)))) == {str} and len(lists) < 100:
+        with suppress(UnicodeError, TypeError):  # the tags of a few live items, at a tenth of the cost
+            return pl.Series(lists, dtype=pl.List(pl.String))
     inner = column_of([element for elements in lists for element in elements or ()], name, depth + 1)
     owners = np.repeat(np.arange(len(lists)), [len(elements or ()) for elements in lists])
     gathered = pl.DataFrame({"row": owners, "list": inner}).group_by("row").agg("list")

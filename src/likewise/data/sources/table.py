@@ -87,6 +87,8 @@ def column_names(cells: Sequence[object]) -> list[str]:
     names, uses = [], Counter[str]()
     for number, cell in enumerate(cells, 1):
         name = str("" if cell is None else cell).replace("\0", "").strip() or f"column_{number}"
+        if name == "*" or (name.startswith("^") and name.endswith("$")):  # to Polars these are patterns
+            name = f"({name})"
         uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
     return names

@@ -26,6 +26,8 @@ class Text:
         self._unread = bytearray(next(self._chunks).removeprefix(codecs.BOM_UTF8))
         end = self._line_end(self._line_end(_START))
         self.start = codecs.getincrementaldecoder("utf-8")("replace").decode(self._unread[:end])
+        if len(re.findall("[\0-\x08]", self.start[:50])) > 2:
+            raise self._undecodable()
 
     def skip_lines(self, count: int) -> None:
         for _ in range(count):
@@ -96,7 +98,7 @@ class Text:
 
     def _undecodable(self) -> DataError:
         return DataError(
-            f"{self.name} is not {self.encoding} text throughout. If it is text at all, "
+            f"{self.name} is not {self.encoding} text throughout. Unpack it if it is an archive, or "
             'name its encoding, such as encoding="cp1252".'
         )
 
@@ -106,6 +108,8 @@ def _encoding_of(start: bytes) -> str:
     with suppress(UnicodeError):
         codecs.getincrementaldecoder("utf-8")().decode(start, final=len(start) < BLOCK)
         return "utf-8"
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     from charset_normalizer import from_bytes

@@ -29,9 +29,8 @@ def read_workbook(
             return _read_sheet(book, _sheet_named(chosen, book.sheet_names, name), name, options)
         tables = {sheet: _read_sheet(book, sheet, name, options) for sheet in book.sheet_names}
     except fastexcel.FastExcelError as error:
-        raise DataError(
-            f"{name} cannot be read as a workbook ({str(error).splitlines()[0]}). Save it again, or as CSV."
-        ) from None
+        reason = str(error).partition("\n")[0]
+        raise DataError(f"{name} is no readable workbook ({reason}). Unpack it, or save it as CSV.") from None
     filled = {sheet: table for sheet, table in tables.items() if table.columns}
     suitable = [table for table in filled.values() if len(filled) == 1 or suits(table.columns)]
     if len(suitable) != 1 and filled:

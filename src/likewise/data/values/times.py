@@ -11,7 +11,8 @@ from likewise.errors import DataError, SettingsError
 # 1e11 seconds is the year 5138, and 1e11 milliseconds is 1973: so the size of a number tells its unit.
 LARGEST_IN_SECONDS = 1e11
 
-_UNREADABLE = "is not a date or a time. Mend it, or give date_format=, such as '%d/%m/%Y %H:%M'."
+_UNREADABLE = "is not a date or a time. Mend it, or give date_format= (like '%d/%m/%Y %H:%M') or time=."
+_YEAR_OR_DAY = "may have the year first. Say which order, like date_format='%y/%m/%d' or 'day-first'."
 _LARGEST = LARGEST_IN_SECONDS * 1e9
 _DAY = 86_400
 _SPREADSHEET_1970 = 25_569
@@ -111,7 +112,7 @@ def _with_format(texts: pl.Series, spelling: str) -> pl.Series:
 def _from_any_text(column: pl.Series, blame: Blame, date_format: str | None) -> tuple[pl.Series, str | None]:
     """Each distinct text once: by the given format, else as a number, else by a spelling that fits."""
     given = column.drop_nulls().unique(maintain_order=True)
-    texts = tidied(given)
+    texts = tidied(given.str.replace(r"^0000-00-00.*", ""))  # MySQL's way to say no date
     seconds = _from_plain_numbers(texts)
     if date_format and "%" in date_format:
         seconds = _with_format(given.str.strip_chars(), date_format).fill_null(seconds)
@@ -154,6 +155,9 @@ def _given_order(date_format: str | None) -> str | None:
 
 def _evident_order(texts: pl.Series, blame: Blame) -> str | None:
     first, second = (texts.str.extract(_DAY_AND_MONTH, group).cast(pl.Int8, strict=False) for group in (1, 2))
+    years = texts.str.extract(r"^\d\d?/\d+/(\d\d)\b").cast(pl.Int8, strict=False).drop_nulls()
+    if years.n_unique() > first.drop_nulls().n_unique() and (years <= 31).all() and (second <= 12).all():
+        raise blame(first.is_not_null().arg_true()[0], _YEAR_OR_DAY)
     days_first, months_first = (first > 12).sum(), (second > 12).sum()
     if days_first or months_first:
         return "day-first" if days_first >= months_first else "month-first"
