@@ -124,6 +124,12 @@ class Ids:
         if isinstance(labels, list | tuple | set) and len(labels) <= 200:
             return np.array([self.find(label) for label in labels], np.int32)
         wanted, known = _alike([labels_of(labels), self.labels])
+        if known.dtype == self.labels.dtype and 8 * len(wanted) < len(known) and not wanted.has_nulls():
+            ordered, positions = self._ordered  # spares hashing every known id, to find a few
+            if len(ordered):
+                at = ordered.search_sorted(wanted).clip(0, len(ordered) - 1)
+                places = at.to_numpy().astype(np.int32) if positions is None else positions[at.to_numpy()]
+                return np.where((ordered.gather(at) == wanted).to_numpy(), places, -1).astype(np.int32)
         table = known.to_frame().with_columns(position=pl.int_range(pl.len(), dtype=pl.Int32))
         found = wanted.to_frame().join(table, on="id", how="left", maintain_order="left")["position"]
         return found.fill_null(-1).to_numpy(writable=True)
@@ -154,4 +160,4 @@ class Ids:
         if not self.labels.null_count() and self.labels.is_sorted():
             return self.labels, None
         positions = self.labels.arg_sort(nulls_last=True).head(self.labels.count())
-        return self.labels.gather(positions), positions.to_numpy()
+        return self.labels.gather(positions), positions.cast(pl.Int32).to_numpy()

@@ -23,6 +23,7 @@ _NO_NORMS = np.empty(0, np.float32)
 _SPARSE_ROW = 8
 # Filled out with zeros, a row is added by vector instructions, about this many times faster an entry.
 _VECTOR_GAIN = 7
+_CACHE_LINE = 64
 _MOST_KEYS = 2**20  # held at a time, so that one very long row does not make room for as much in every row
 
 
@@ -153,12 +154,12 @@ def _add_rows(
     for at in range(len(rows) if len(stops) else 0):
         if at + 8 < len(rows):  # rows lie all over memory: ask early for where one is, then for the row
             prefetch(starts, rows[at + 8])
+            prefetch(stops, rows[at + 8])
             soon = starts[np.uint64(min(rows[at + 4], last))]
-            prefetch(indices, soon)
-            prefetch(indices, soon + 16)
-            if len(values):
-                prefetch(values, soon)
-                prefetch(values, soon + 16)
+            for line in range(4):
+                prefetch(indices, soon + line * _CACHE_LINE // indices.itemsize)
+                if len(values):
+                    prefetch(values, soon + line * _CACHE_LINE // values.itemsize)
         if rows[at] > last:
             continue
         start, stop = np.uint64(starts[np.uint64(rows[at])]), np.uint64(stops[np.uint64(rows[at])])

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, reduce
+from itertools import accumulate
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
@@ -104,7 +105,19 @@ class Workers:
     ) -> Stackable:
         """The blocks' results, one above the other."""
         parts = self.spread(work, blocks, task)
-        return parts[0] if len(parts) == 1 else type(parts[0]).stack(parts)
+        return parts[0] if len(parts) == 1 else type(parts[0]).stack(parts, self._concatenated)
+
+    def _concatenated(self, pieces: Iterable[NDArray[Any]]) -> NDArray[Any]:
+        """On threads, since filling fresh memory is slow enough to hold up the other cores."""
+        parts = list(pieces)
+        starts = [0, *accumulate(map(len, parts))]
+        whole = np.empty(starts[-1], parts[0].dtype)
+        shares = spans(len(parts), -(-len(parts) // self.threads) if starts[-1] > 2**20 else len(parts))
+        self.map(
+            lambda some: np.concatenate(parts[some], out=whole[starts[some.start] : starts[some.stop]]),
+            shares,
+        )
+        return whole
 
     def by_tiles(self, work: Callable[[slice], Stackable], indptr: NDArray[np.int64]) -> Stackable:
         return self.stacked(work, self.tiles(indptr))
