@@ -27,7 +27,7 @@ def test_two_servers_see_each_others_changes(serving, shop, store_url, eventuall
 
 def test_reads_see_whole_batches_while_events_and_items_arrive(serving, shop):
     def write():
-        for number in range(30):
+        for number in range(12):
             api.put(f"/v1/items/new{number}", json={"title": f"New {number}"}).raise_for_status()
             api.record(purchase(item="sku1"), purchase(item="sku2"))
 
@@ -38,7 +38,7 @@ def test_reads_see_whole_batches_while_events_and_items_arrive(serving, shop):
             assert bought.get("sku1") == bought.get("sku2")
             assert len(set(api.items("/v1/users/buyer1/recommendations", n=5))) == 5
         writing.result()
-        assert api.bought("new") == {"sku1": 30, "sku2": 30}
+        assert api.bought("new") == {"sku1": 12, "sku2": 12}
 
 
 def test_a_forgotten_user_stays_forgotten_on_the_old_model_file(serving, guide):

@@ -61,14 +61,15 @@ class Gateway:
 
     def _short_cut(self, scope: Scope) -> tuple[str, bytes] | None:
         """A list takes far less time to make than FastAPI takes to read its URL, so the two GET lists are
-        answered here. Whatever is amiss goes on to FastAPI, which words the error."""
+        answered here. Reasons go on to FastAPI, and so does whatever is amiss, for it to word the error."""
         path = scope["method"] == "GET" and _LIST_PATH.fullmatch(scope["path"])
         if not path or (path[1], path[3]) not in _LISTS:
             return None
         route, make = _LISTS[path[1], path[3]]
         try:
-            return route, as_json(
-                make(self._live.rec, unquote(path[2]), lists.asked_in(scope["query_string"]))
-            )
+            asked = lists.asked_in(scope["query_string"])
+            if asked.options.reasons:
+                return None
+            return route, as_json(make(self._live.rec, unquote(path[2]), asked))
         except (ValidationError, LikewiseError):
             return None

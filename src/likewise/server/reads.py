@@ -4,10 +4,13 @@ Most are coroutines that never wait, since an answer takes less time than handin
 that may first have to index the whole catalogue are plain functions, which FastAPI runs on threads.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from likewise.errors import UnknownIdError
 from likewise.server import lists, schemas
@@ -26,7 +29,7 @@ async def user_recommendations(
 ) -> Response:
     """A user's list, best first. An unknown user gets popular items, with `source` saying so."""
     asked = lists.Asked.of(options, request.query_params.multi_items())
-    return reply(lists.for_user(live_of(request).rec, user, asked))
+    return await _listed(options, lambda: lists.for_user(live_of(request).rec, user, asked))
 
 
 @router.post("/recommendations", response_model=list[Record])
@@ -37,9 +40,8 @@ async def recommendations(request: Request, question: Question) -> Response:
     asked = question.model_dump(exclude=_EXTRAS, exclude_none=True)
     found = rec.recommend(**asked)
     opinions = {name: asked[name] for name in ("liked", "disliked", "about") if name in asked}
-    response = reply(
-        lists.records(rec, found, question, lambda items: rec.explain_many(question.user, items, **opinions))
-    )
+    explain = partial(rec.explain_many, question.user, **opinions)
+    response = await _listed(question, lambda: lists.records(rec, found, question, explain))
     if found.skipped:
         named = ",".join(quote(str(item), safe="") for item in found.skipped)
         response.headers["Likewise-Skipped"] = named[:2000]
@@ -50,7 +52,7 @@ async def recommendations(request: Request, question: Question) -> Response:
 async def similar_items(request: Request, item: PathId, options: Annotated[ListOptions, Query()]) -> Response:
     """The items most like this one."""
     asked = lists.Asked.of(options, request.query_params.multi_items())
-    return reply(lists.like_item(live_of(request).rec, item, asked))
+    return await _listed(options, lambda: lists.like_item(live_of(request).rec, item, asked))
 
 
 @router.get("/items", response_model=list[Record])
@@ -103,3 +105,8 @@ def overview(request: Request) -> Response:
             "some_users": users.gather_every(max(1, len(users) // 5)).head(5).to_list(),
         }
     )
+
+
+async def _listed(options: ListOptions | Question, make: Callable[[], lists.Records]) -> Response:
+    """Reasons can take many times as long as a list, which other requests should not have to wait out."""
+    return reply(await run_in_threadpool(make) if options.reasons else make())
