@@ -145,6 +145,12 @@ def test_excel_dates_and_whole_numbers(write, rows):
     ]
 
 
+def test_excel_ids_that_look_like_missing_values_or_numbers(write):
+    ids = ["007", "1.10", "12E3", "9007199254740993", "NA", "NULL", "nan"]
+    content = workbook(log=[["user", "item"], *[[1, 2]] * 1500, *[[1, label] for label in ids]])
+    assert lw.read(write(content)).items.labels.to_list() == sorted([*ids, "2"])
+
+
 def test_the_sheets_of_a_workbook_are_told_apart_or_asked_about(write, rows):
     log, places = [["user", "item"], ["u", "A"]], [["item", "title"], ["A", "Apple"]]
     path = write(workbook(about=[["Read me"]], places=places, log=log))

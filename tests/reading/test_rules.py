@@ -202,6 +202,15 @@ def test_keeping_rows_by_their_item_or_by_their_own_columns(write, rows):
             lw.read(events, places, **options)
 
 
+def test_the_text_of_rows_that_are_not_kept_is_not_held(write):
+    path = write(
+        "user,item,text\n" + "".join(f"u,{number % 100},{'words ' * 50}\n" for number in range(2000))
+    )
+    texts = lw.read(path, keep_events={"item": "7"}).events["text"]
+    held = texts.to_arrow(compat_level=pl.CompatLevel.newest()).get_total_buffer_size()
+    assert (len(texts), held < path.stat().st_size / 20) == (20, True)
+
+
 def test_the_summary_counts_right_and_cannot_act_on_a_terminal(write):
     dataset = lw.read(write("user,item,stars,\x1b[2J\nu,A,5,\nu,B,1,\nv,A,3,\nv,A,4,\n"))
     facts = json.loads(json.dumps(dataset.describe()))

@@ -95,11 +95,8 @@ class Numbering:
     def _hash(self, batch: pl.Series) -> None:
         waiting, self._integers = [*self._integers, batch], []
         for column in waiting:
-            column = (
-                as_labels(column)
-                if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null)
-                else column
-            )
+            if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null):
+                column = as_labels(column)
             for block in spans(len(column), _BLOCK):
                 codes, fresh = self._table.number(column[block])
                 values = as_labels(column[block].gather(fresh))

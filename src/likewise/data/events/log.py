@@ -64,10 +64,7 @@ def read_log(
     if not table.fixed_columns:
         late = [name for name in rows.columns if name != LINE and name not in sample.columns]
         sample = pl.concat([sample, rows[late]], how="diagonal") if late else sample
-        if not lenient:
-            check_named(options, sample.columns, table.name)
-        options = replace(options, user=columns.roles["user"], item=columns.roles["item"])
-        columns = recognise(sample, table.name, options)
+        columns = _recognised_again(sample, columns, table.name, options, lenient)
     if table.all_text:
         ids["user"] = _without_placeholder(ids["user"], table)
     if "basket" in columns.roles:
@@ -88,6 +85,15 @@ def read_log(
         notes=table.notes,
     )
     return Log(ids, values.columns, census)
+
+
+def _recognised_again(
+    sample: pl.DataFrame, first: EventColumns, name: str, options: Options, lenient: bool
+) -> EventColumns:
+    """With the keys that turned up late. Users and items have been coded by now, so those stand."""
+    if not lenient:
+        check_named(options, sample.columns, name)
+    return recognise(sample, name, replace(options, user=first.roles["user"], item=first.roles["item"]))
 
 
 def _wanted_rows(

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. Cells are read as text, as those of a CSV file are."""
+"""Excel workbooks. Cells are read as text, as those of a CSV file are."""
 
 import io
 import re
