@@ -13,6 +13,7 @@ from likewise.data.interactions import Interactions
 from likewise.data.scale import Scale
 from likewise.data.schema import EventSchema
 from likewise.data.wording import counted
+from likewise.workers.threads import Workers
 
 
 class Dataset:
@@ -53,10 +54,14 @@ class Dataset:
 
     @property
     def interactions(self) -> Interactions:
+        return self.merged(Workers.of(None))
+
+    def merged(self, workers: Workers) -> Interactions:
+        """`interactions`, worked out on these threads if they have not been yet."""
         if self._interactions is None:
             assert self._events is not None
             self._interactions = Interactions.from_events(
-                self._events, len(self.users), len(self.items), self.scale
+                self._events, len(self.users), len(self.items), self.scale, workers
             )
         return self._interactions
 

@@ -115,8 +115,8 @@ class Ids:
         if wanted is None:
             return -1
         ordered, positions = self._ordered
-        at = bisect_left(ordered, wanted)
-        if at == len(ordered) or ordered[at] != wanted:
+        at = bisect_left(range(len(ordered)), wanted, key=ordered.item)
+        if at == len(ordered) or ordered.item(at) != wanted:
             return -1
         return at if positions is None else int(positions[at])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from likewise.kernels.jit import Array, Bools, Doubles, Floats, Ints, Longs
 from likewise.kernels.pairs import fold_pairs, sort_pairs
 from likewise.kernels.rows import Rows, offsets, plain
 from likewise.storage.parts import stored
-from likewise.workers.threads import Join, concatenated
+from likewise.workers.threads import ONE_THREAD, Join, Workers, concatenated
 
+_BLOCK = 200_000  # events
 _EVENT_TYPES = {"rating": np.float32, "weight": np.float32, "time": np.float64, "opinion": np.float32}
 _PAIR_TYPES = {
     "vote": np.float32,
@@ -45,19 +47,43 @@ class Interactions:
     rated_time: Doubles | None = None
 
     @classmethod
-    def from_events(cls, events: pl.DataFrame, n_users: int, n_items: int, scale: Scale) -> "Interactions":
+    def from_events(
+        cls, events: pl.DataFrame, n_users: int, n_items: int, scale: Scale, workers: Workers = ONE_THREAD
+    ) -> "Interactions":
         names = [name for name in ("user", "item", *_EVENT_TYPES) if name in events.columns]
-        return cls.from_columns({name: events[name].to_numpy() for name in names}, n_users, n_items, scale)
+        return cls.from_columns(
+            {name: events[name].to_numpy() for name in names}, n_users, n_items, scale, workers
+        )
 
     @classmethod
     def from_columns(
-        cls, events: Mapping[str, Array], n_users: int, n_items: int, scale: Scale
+        cls,
+        events: Mapping[str, Array],
+        n_users: int,
+        n_items: int,
+        scale: Scale,
+        workers: Workers = ONE_THREAD,
     ) -> "Interactions":
         """Merge events by the rules for data. NaN stands for null."""
         width, given = max(n_items, 1), [name for name in _EVENT_TYPES if name in events]
         keys, rows = sort_pairs(events["user"], events["item"], width, with_rows=bool(given))
+
+        def merged(users: tuple[int, int]) -> Interactions:
+            first, last = users
+            block = slice(*keys.searchsorted((first * width, last * width)))
+            values = {} if rows is None else {name: events[name].take(rows[block]) for name in given}
+            return cls._folded(keys[block] - first * width, values, last - first, n_items, scale)
+
+        # Blocks of whole users, small enough that their temporary arrays stay in the processor's cache.
+        cuts = sorted({0, *(keys[_BLOCK::_BLOCK] // width).tolist(), n_users})
+        return workers.stacked(merged, list(pairwise(cuts)) or [(0, 0)])
+
+    @classmethod
+    def _folded(
+        cls, keys: Longs, values: dict[str, Array], n_users: int, n_items: int, scale: Scale
+    ) -> "Interactions":
         rating, weight, time, opinion = (
-            plain(events[name][rows] if name in given else [], dtype) for name, dtype in _EVENT_TYPES.items()
+            plain(values.get(name, ()), dtype) for name, dtype in _EVENT_TYPES.items()
         )
         if len(opinion):
             ends = np.where(opinion > 0, np.float32(scale.high), np.float32(scale.low))
@@ -70,7 +96,9 @@ class Interactions:
             np.empty((3, len(time))),
         )
         merged = (lengths, items, ratings, weights, times)
-        count = fold_pairs(keys, rating, weight, time, opinion == 0, scale.default_weight, width, *merged)
+        count = fold_pairs(
+            keys, rating, weight, time, opinion == 0, scale.default_weight, max(n_items, 1), *merged
+        )
         seen = Rows(offsets(lengths), items[:count], None, n_items)
         return cls._tidy(seen, scale, ratings[:count], weights[:count], times[:, :count])
 
@@ -106,7 +134,8 @@ class Interactions:
         if not np.isnan(times[1]).all():
             last = times[1].copy()
             tidy.first_time, tidy.last_time, tidy.rated_time = (
-                last if np.array_equal(row, last, equal_nan=True) else row.copy() for row in times
+                last if np.array_equal(row.view(np.int64), last.view(np.int64)) else row.copy()
+                for row in times
             )
         if scale.rated or tidy.rating is not None or tidy.weight is not None:
             tidy.vote = np.log2(1 + np.maximum(weight, 0))

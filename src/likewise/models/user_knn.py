@@ -101,7 +101,7 @@ class Crowd:
             return rows if zeros_matter else rows.nonzero()
 
         item_users = workers.by_tiles(weighted, indptr).transposed(workers)
-        if not zeros_matter:
+        if not zeros_matter and item_users.values is not None:  # plain counting is quicker than either
             item_users = workers.by_tiles(partial(_filled, item_users), item_users.indptr)
         masses = workers.spread(
             lambda tile: measure.masses(measure.weighted(histories.take(tile))), workers.tiles(indptr)

@@ -41,7 +41,9 @@ def fit(
     standing = None if available is None else json.loads(json.dumps(available, default=_as_json))
     path = None if output is None else _model_path(output)
     if cluster is None:
-        snapshot = train(_corpus(read(events, items, **options), events), settings, standing, seed, workers)
+        snapshot = train(
+            _corpus(read(events, items, **options), events, workers), settings, standing, seed, workers
+        )
         if path is None:
             return Recommender(snapshot, workers)
         model_file.save(snapshot, path)
@@ -53,13 +55,14 @@ def fit(
             else read(events, items, **options)
         )
         path = path or remote.scratch / "model.likewise"  # a mapped file outlives its name
-        model_file.save(train(_corpus(dataset, events), settings, standing, seed, remote), path)
+        model_file.save(train(_corpus(dataset, events, workers), settings, standing, seed, remote), path)
         del dataset
         return load(path, threads=threads)
 
 
-def _corpus(dataset: Dataset, source: Any) -> Corpus:
+def _corpus(dataset: Dataset, source: Any, workers: Workers) -> Corpus:
     """Whoever has not seen the data set still hears of the rows that it left out."""
+    dataset.merged(workers)
     for note in dataset.notes if dataset is not source else ():
         if note.startswith("Skipped"):
             logging.getLogger("likewise").warning(note)
