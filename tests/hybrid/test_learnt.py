@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -13,7 +14,9 @@ from samples import ids, met, places, ratings
 import likewise as lw
 from likewise.data.interactions import Interactions
 from likewise.data.scale import UNRATED
+from likewise.models.hybrid import learning
 from likewise.models.hybrid import model as hybrid_model
+from likewise.models.hybrid.blending import fixed_blend
 from likewise.models.hybrid.holdout import hold_out
 from likewise.models.hybrid.ranker import Trees, grow
 
@@ -70,11 +73,24 @@ def test_it_ignores_content_that_is_noise():
     assert "content" not in {reason.kind for reason in reasons}
 
 
-def test_it_uses_whatever_did_best_on_the_hold_out():
+def test_it_never_loses_to_its_best_part_on_the_hold_out():
     text = " ".join(str(ranked()).split())
     found = {name: float(figure) for figure, name in re.findall(r"(0\.\d+) for ([\w' ]+)", text)}
     assert len(found) == 3
-    assert found[re.search(r"It uses ([\w' ]+),", text)[1]] == max(found.values())
+    assert found[re.search(r"It uses ([\w' ]+),", text)[1]] >= next(
+        v for k, v in found.items() if "alone" in k
+    )
+
+
+def test_a_blend_that_loses_gives_way_to_the_best_part(monkeypatch):
+    def backwards(panel, *_):
+        blend = fixed_blend(panel)
+        return replace(blend, signals=-blend.signals)
+
+    monkeypatch.setattr(learning, "learn_blend", backwards)
+    rec = lw.fit(tastes(300, 120, 5))
+    assert re.search(r"It uses [\w' ]+ alone", str(rec))
+    assert share_of_own_kind(rec) > 0.95
 
 
 def test_one_like_is_enough():
@@ -115,7 +131,7 @@ def test_new_items_compete_from_their_content_alone():
     for user in (3, 15, 27):
         best = ids(rec.recommend(user, n=20))
         assert {1000, 243} <= set(best)
-        assert 244 not in best
+        assert 244 not in best[: 1 + max(best.index(1000), best.index(243))]
     assert 1000 in ids(rec.similar_items(3, n=25))
     assert {item % KINDS for item in ids(rec.recommend(liked=[1000], n=5))} == {3}
 

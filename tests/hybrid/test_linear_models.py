@@ -7,8 +7,10 @@ import pytest
 import scipy.sparse
 
 import likewise as lw
+from likewise.data.interactions import Interactions
 from likewise.kernels.factors import dots, dots_at, on_grid, weighted_sums
 from likewise.kernels.rows import Rows
+from likewise.models.context import Training
 from likewise.models.spectrum import directions
 from likewise.workers.threads import Workers
 
@@ -43,9 +45,9 @@ def test_ease_is_the_closed_form(shape):
 def test_ease_past_its_memory_budget_stays_inside_it_and_close_to_exact():
     dense = clustered(900, 1600, clusters=16, inside=0.2, outside=0)
     matrix, model = scipy.sparse.csr_array(dense), lw.EASE(regularization=30, memory_mb=3)
-    lw.fit(matrix, model=model)  # compiles
-    tracemalloc.start()
     rec = lw.fit(matrix, model=model, threads=1)
+    tracemalloc.start()
+    model.fit(Training(Interactions.from_matrix(matrix), None, Workers(1), 0, None))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * 2**20 < 1600**2 * 4

@@ -56,10 +56,7 @@ def on_grid(vectors: Floats) -> Floats:
     BLAS adds in one order for one query and in another for many. Exact sums are the same in every order, so
     a last digit cannot send an item down another branch of a tree.
     """
-    exponents = np.frexp(np.maximum(lengths_of(vectors), np.float32(1e-12)) * np.float32(1.01))[1]
-    steps = np.ldexp(np.float32(1), exponents - 12)[:, None]
-    rounded: Floats = np.rint(vectors / steps) * steps
-    return rounded
+    return _on_grid(plain(vectors, np.float32))
 
 
 def least_squares(
@@ -76,6 +73,20 @@ def least_squares(
     _least_squares(
         confidence.indptr, confidence.indices, *given, steps, x, np.empty((4, x.shape[1]), np.float32)
     )
+
+
+@kernel
+def _on_grid(vectors: Floats) -> Floats:
+    rounded = np.empty(vectors.shape, np.float32)
+    for row in range(len(vectors)):
+        squares = np.float32(1e-24)
+        for k in range(vectors.shape[1]):
+            squares += vectors[row, k] * vectors[row, k]
+        exponent = np.float32(np.sqrt(squares) * np.float32(1.01)).view(np.int32) >> 23
+        step = np.int32((exponent - 11) << 23).view(np.float32)
+        for k in range(vectors.shape[1]):
+            rounded[row, k] = np.rint(vectors[row, k] / step) * step
+    return rounded
 
 
 @helper

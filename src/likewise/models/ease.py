@@ -22,6 +22,7 @@ from likewise.models.spectrum import damped, directions, eigen, multiply
 from likewise.storage.parts import stored
 from likewise.workers.threads import Workers, report, spans
 
+_TASK = "Regressing items"
 _TILE = 256
 _LARGEST_GROUP = 4000  # past this, a group's inverse costs far more time than it gains in accuracy
 _KEPT = 200  # weights for each item, where they are found in groups
@@ -84,58 +85,87 @@ class EASE(Model):
         penalty = self.regularization or 1.5 * noise_level(matrix) ** 2
         budget = self.memory_mb * 2**20
         if 4 * matrix.width**2 <= budget:
-            return ItemWeights(regress(matrix.transposed(workers), penalty, workers))
+            return ItemWeights(regress(matrix.transposed(workers), penalty, workers, _TASK))
         size = min(isqrt(budget // 16), _LARGEST_GROUP)
         kept = min(max(budget // (32 * matrix.width), 1), _KEPT)
         places = directions(damped(matrix, 0.5, 0.5)[0], 16, workers, training.seed)[1]
-        return ItemWeights(regress_in_groups(matrix, penalty, places, size, kept, workers))
+        at_once = Workers(min(workers.threads, max(budget // (16 * size**2), 1)))
+        return ItemWeights(regress_in_groups(matrix, penalty, places, size, kept, at_once))
 
     def memory_needed(self, interactions: Interactions) -> int:
         seen = interactions.seen
         return min(4 * seen.width**2, self.memory_mb * 2**20) + 24 * len(seen.indices) + 64 * seen.height
 
 
-def regress(by_item: Rows, penalty: float, workers: Workers) -> Floats:
+def regress(by_item: Rows, penalty: float, workers: Workers, task: str = "") -> Floats:
     """The exact weights, from a row of users for each item."""
     by_user = by_item.transposed(workers)
     by_user = by_user.take(np.flatnonzero(by_user.lengths))
     if 3 * by_user.height < by_item.height:
         # Few users: penalty · P = I − Xᵀ (XXᵀ + penalty · I)⁻¹ X needs only their inverse.
         by_item = by_user.transposed(workers)
-        half = multiply(by_item, _inverse(by_user, by_item, penalty, workers), workers)
+        half = multiply(by_item, _inverse(by_user, by_item, penalty, workers, task), workers)
         inverse = multiply(by_item, np.ascontiguousarray(half.T), workers)
         inverse[np.diag_indices_from(inverse)] -= 1
     else:
-        inverse = _inverse(by_item, by_item.transposed(workers), penalty, workers)
+        inverse = _inverse(by_item, by_item.transposed(workers), penalty, workers, task)
     diagonal = inverse.diagonal()
     inverse *= np.float32(-1) / np.where(diagonal == 0, np.float32(np.inf), diagonal)
     np.fill_diagonal(inverse, 0)
     return inverse
 
 
-def _inverse(rows: Rows, columns: Rows, penalty: float, workers: Workers) -> Floats:
-    """(rows @ columns + penalty · I)⁻¹ for a matrix and its transpose, in one array throughout."""
-    from scipy.linalg.lapack import spotrf, spotri
+def _inverse(rows: Rows, columns: Rows, penalty: float, workers: Workers, task: str) -> Floats:
+    """(rows @ columns + penalty · I)⁻¹ for a matrix and its transpose, in one array throughout.
 
+    By sweeps over the lower triangle: half the arithmetic of a general inverse, all in matrix products.
+    LAPACK needs no less, and holds the GIL throughout, so that neither other threads nor Ctrl-C get a turn.
+    """
     square, tiles = np.empty((rows.height, rows.height), np.float32), spans(rows.height, _TILE)
-    if not tiles:
-        return square
 
     def count(tile: slice) -> None:
         square[tile] = product(rows.take(tile), columns)
 
     def mirror(tile: slice) -> None:
+        square[tile, : tile.stop] *= -1
         for other in spans(tile.start, _TILE):
             square[other, tile] = square[tile, other].T
-        square[tile, tile] = np.tril(square[tile, tile]) + np.tril(square[tile, tile], -1).T
 
     workers.map(count, tiles)
     square[np.diag_indices_from(square)] += penalty
-    # By Cholesky, half the arithmetic of a general inverse. LAPACK reads the transpose, so nothing is copied.
-    if spotrf(square.T, overwrite_a=True, clean=False)[1] or spotri(square.T, overwrite_c=True)[1]:
-        raise SettingsError(f"EASE's regularization of {penalty:g} is too small for this data. Raise it.")
+    with Workers(1).bound():
+        for done, pivot in enumerate(tiles, 1):
+            _sweep(square, pivot, tiles, workers)
+            report(task, done, len(tiles))
     workers.map(mirror, tiles)
     return square
+
+
+def _sweep(square: Floats, pivot: slice, tiles: list[slice], workers: Workers) -> None:
+    """One step of symmetric Gauss-Jordan. After one for every tile, the lower tiles hold −inverse."""
+    from scipy.linalg.lapack import spotrf, strtri
+
+    root, failed = spotrf(square[pivot, pivot], lower=True)
+    if failed:
+        raise SettingsError("EASE's regularization is too small for this data. Raise it.")
+    undo = strtri(root, lower=True)[0]
+    panel = np.empty((len(square), len(undo)), np.float32)
+    others = [tile for tile in reversed(tiles) if tile != pivot]  # the longest rows first
+
+    def crossing(tile: slice) -> Floats:
+        return square[tile, pivot] if tile.start > pivot.start else square[pivot, tile].T
+
+    def whiten(tile: slice) -> None:
+        panel[tile] = crossing(tile) @ undo.T
+        crossing(tile)[:] = panel[tile] @ undo
+
+    def update(tile: slice) -> None:
+        for part in (slice(0, min(pivot.start, tile.stop)), slice(pivot.stop, tile.stop)):
+            square[tile, part] -= panel[tile] @ panel[part].T
+
+    workers.map(whiten, others)
+    workers.map(update, others)
+    square[pivot, pivot] = -undo.T @ undo
 
 
 def regress_in_groups(
@@ -148,17 +178,20 @@ def regress_in_groups(
     by_item, whole = matrix.transposed(workers), matrix.to_scipy()
     groups = _halved(np.flatnonzero(by_item.lengths).astype(np.int32), unit(places), size * 3 // 4, size)
     fame = np.sqrt(np.maximum(by_item.lengths, 1))
-    found = []
-    for done, group in enumerate(groups, 1):
+    within = workers if len(groups) == 1 else Workers(1)
+
+    def solve(group: Ints) -> Rows:
         ties = by_item.take(group).column_sums().astype(np.float32) @ whole / fame
         ties[group] = 0
         around = np.argsort(-ties, kind="stable")[: min(size - len(group), np.count_nonzero(ties))]
         members = np.concatenate([group, around]).astype(np.int32)
-        weights = regress(by_item.take(members), penalty, workers)[:, : len(group)].T
+        weights = regress(by_item.take(members), penalty, within)[:, : len(group)].T
         heaviest = top_of_dense(np.abs(weights, order="C"), kept, floor=0.0).to_rows(len(members))
         values = weights[heaviest.owners(), heaviest.indices]
-        found.append(Rows(heaviest.indptr, members[heaviest.indices], values, matrix.width))
-        report("Regressing items", done, len(groups))
+        return Rows(heaviest.indptr, members[heaviest.indices], values, matrix.width)
+
+    with Workers(1).bound():
+        found = workers.map(solve, groups, _TASK)
     sources = Rows.stack(found).transposed(workers)
     return Rows(sources.indptr, np.concatenate(groups)[sources.indices], sources.values, matrix.width)
 

@@ -1,32 +1,31 @@
 """Learning the blend and the ranker on hold-outs, and checking them against the best single signal."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from likewise.kernels.jit import Array, Bools, Doubles, Floats
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
-from likewise.models.context import Context, Training
+from likewise.models.context import Training
 from likewise.models.hybrid.blending import Choices, fixed_blend, learn_blend, only
-from likewise.models.hybrid.evidence import Blend, Evidence, Panel
+from likewise.models.hybrid.evidence import Blend, Evidence
+from likewise.models.hybrid.exams import Exam, exam_of, holdouts_of
 from likewise.models.hybrid.features import POOL, measure, pool_of
-from likewise.models.hybrid.fitting import Plan, Start, fit_panel
-from likewise.models.hybrid.holdout import Holdout, Kind, Questions, hold_out
+from likewise.models.hybrid.fitting import Start
+from likewise.models.hybrid.holdout import Kind
+from likewise.models.hybrid.plan import Plan
 from likewise.models.hybrid.predicting import FIXED_WEIGHTS, departures, learn_weights
 from likewise.models.hybrid.ranker import Pools, Ranker
-from likewise.models.hybrid.reading import Reading
 from likewise.models.hybrid.summary import reliance
-from likewise.workers.threads import Workers, spans
-
-Result = TypeVar("Result")
+from likewise.workers.threads import Workers
 
 _LEAST_FOR_BLEND, _LEAST_FOR_RANKER, _LEAST_FOR_TREES = 100, 1000, 1500  # held-out likes
 _BLEND_QUESTIONS, _CHECK_QUESTIONS, _RATING_QUESTIONS = 1500, 1500, 1500
 _DEPTH = 20  # of the NDCG by which the choice is checked
-_LATEST_WEIGHT = 0.3
+_DOUBT = 0.96  # the check is noisy, and the ranker nearly always the better: the blend must beat it clearly
+_BLEND, _RANKER = "a learnt blend", "a ranker over a learnt blend"
 
 
 class Lesson(NamedTuple):
@@ -42,89 +41,71 @@ class Option(NamedTuple):
     ranker: Ranker | None = None
 
 
-class Exam(NamedTuple):
-    """A hold-out, and the signals as fitted without it."""
-
-    questions: Questions
-    panel: Panel
-    context: Context
-    weight: float
-
-    def ask(
-        self,
-        rows: slice,
-        blend: Blend,
-        work: Callable[["Exam", Evidence, int], Result],
-        workers: Workers,
-        task: str,
-    ) -> list[Result]:
-        """`work` gets each block of these questions, the evidence on it, and the block's place."""
-        chosen = np.arange(len(self.questions))[rows]
-
-        def block(span: slice) -> Result:
-            part = self._replace(questions=self.questions.take(chosen[span]))
-            return work(
-                part, self.panel.hear(Reading(part.questions.queries, self.context), blend), span.start
-            )
-
-        return workers.map(block, spans(len(chosen), self.panel.block_size(self.context)), task)
-
-    @property
-    def open_items(self) -> Bools:
-        available = self.context.available
-        return np.ones(self.context.n_items, np.bool_) if available is None else available
-
-
 def learn(training: Training, plan: Plan, kinds: list[Kind], start: Start) -> Lesson | None:
     """None where there is too little to learn from. `start` is left holding vectors for the final fit."""
-    holdouts = _holdouts(training, plan, kinds)
+    holdouts = holdouts_of(training, plan, kinds)
     n_answers = sum(len(holdout.questions.answers.indices) for holdout in holdouts)
     if n_answers < _LEAST_FOR_BLEND:
         return None
-    exams = [_exam(holdout, kinds, training, plan, start) for holdout in holdouts if len(holdout.questions)]
+    used = " and ".join(dict.fromkeys(holdout.kind for holdout in holdouts))
+    exams = [exam_of(holdout, kinds, training, plan, start) for holdout in holdouts]
     del holdouts
-    panel, workers, n_questions = exams[0].panel, training.workers, sum(len(exam.questions) for exam in exams)
-    blend = _blend(exams, min(_BLEND_QUESTIONS / n_questions, 1), training)
-    ranking = n_answers >= _LEAST_FOR_RANKER and training.context.n_items > POOL
-    # The last questions of each exam judge, and the ranker never sees them.
-    share = min(_CHECK_QUESTIONS / n_questions, 0.2 if ranking else 1)
-    cuts = [(exam, int(len(exam.questions) * (1 - share))) for exam in exams]
-    checks = [
-        found
-        for exam, cut in cuts
-        for found in exam.ask(slice(cut, None), blend, _check, workers, "Judging the signals")
-    ]
-    judged = Pools.joined([pools for pools, _ in checks])
-    parts = np.average(np.concatenate([parts for _, parts in checks]), axis=0, weights=judged.weights)
-    options = {"a learnt blend": Option(_quality(judged, None), blend)}
-    if ranking:
-        asked = (
-            exam.ask(slice(cut), blend, _lesson_pools, workers, "Gathering candidates") for exam, cut in cuts
-        )
-        pools = Pools.joined([part for parts in asked for part in parts])
-        if found := int(pools.right.sum()):
-            ranker = Ranker.learn(pools, blend, found >= _LEAST_FOR_TREES, workers.threads, training.seed)
-            options["a ranker over a learnt blend"] = Option(_quality(judged, ranker), blend, ranker)
-    best = int(parts.argmax())
-    signal = best if best < len(panel.signals) else None
-    name = "popularity" if signal is None else panel.signals[signal].name
-    options[f"{name} alone"] = Option(float(parts[best]), only(panel, blend, signal))
-    chosen = max(options, key=lambda name: options[name].quality)
-    _, blend, chosen_ranker = options[chosen]
+    options, judged = _options(
+        exams, n_answers >= _LEAST_FOR_RANKER and training.context.n_items > POOL, training
+    )
+    chosen = _choice(options)
+    _, blend, ranker = options[chosen]
     figures = "; ".join(f"{option.quality:.4f} for {name}" for name, option in options.items())
     notes = [
-        f"It uses {chosen}, chosen on {len(judged.weights):,} held-out histories ({' and '.join(kinds)}).",
+        f"It uses {chosen}, chosen on {len(judged.weights):,} held-out histories ({used}).",
         f"NDCG@{_DEPTH} there: {figures}.",
         reliance(
-            panel,
-            chosen_ranker.blend if chosen_ranker else blend,
-            judged.features[:, ::2],
-            judged.filled[::2],
+            exams[0].panel, ranker.blend if ranker else blend, judged.features[:, ::2], judged.filled[::2]
         ),
     ]
     return Lesson(
-        blend, chosen_ranker, _rating_weights(exams, workers) if plan.rated else FIXED_WEIGHTS, notes
+        blend, ranker, _rating_weights(exams, training.workers) if plan.rated else FIXED_WEIGHTS, notes
     )
+
+
+def _options(exams: list[Exam], ranking: bool, training: Training) -> tuple[dict[str, Option], Pools]:
+    """The ways to score, the best single part last, and the pools on which they were judged."""
+    panel, workers, n_questions = exams[0].panel, training.workers, sum(len(exam.questions) for exam in exams)
+    blend = _blend(exams, min(_BLEND_QUESTIONS / n_questions, 1), training)
+    # The last questions of each exam judge, and the ranker never sees them.
+    share = min(_CHECK_QUESTIONS / n_questions, 0.15 if ranking else 1)
+    cuts = [(exam, int(len(exam.questions) * (1 - share))) for exam in exams]
+    asked = (exam.ask(slice(cut, None), blend, _check, workers, "Judging the signals") for exam, cut in cuts)
+    checks = list(chain.from_iterable(asked))
+    judged = Pools.joined([pools for pools, _ in checks])
+    options = {_BLEND: Option(_quality(judged, None), blend)}
+    if ranking and (ranker := _ranker(cuts, blend, training)):
+        options[_RANKER] = Option(_quality(judged, ranker), blend, ranker)
+    parts = np.average(np.concatenate([parts for _, parts in checks]), axis=0, weights=judged.weights)
+    signal = int(parts.argmax()) if parts.argmax() < len(panel.signals) else None
+    name = "popularity" if signal is None else panel.signals[signal].name
+    return options | {f"{name} alone": Option(float(parts.max()), only(panel, blend, signal))}, judged
+
+
+def _choice(options: dict[str, Option]) -> str:
+    best, part = max(options, key=lambda name: options[name].quality), list(options.values())[-1]
+    if _RANKER in options and options[_RANKER].quality >= max(part.quality, _DOUBT * options[best].quality):
+        return _RANKER
+    return best
+
+
+def _ranker(cuts: list[tuple[Exam, int]], blend: Blend, training: Training) -> Ranker | None:
+    workers = training.workers
+    asked = (
+        exam.ask(slice(cut), blend, _lesson_pools, workers, "Gathering candidates") for exam, cut in cuts
+    )
+    parts = list(chain.from_iterable(asked))
+    found = sum(int(part.right.sum()) for part in parts)
+    if not found:
+        return None
+    pools = Pools.joined(parts)
+    del parts
+    return Ranker.learn(pools, blend, found >= _LEAST_FOR_TREES, workers.threads, training.seed)
 
 
 def _rating_weights(exams: list[Exam], workers: Workers) -> list[float]:
@@ -135,33 +116,6 @@ def _rating_weights(exams: list[Exam], workers: Workers) -> list[float]:
 
     found = np.concatenate(workers.map(compare, exams), axis=1)
     return learn_weights(found[:-1], found[-1])
-
-
-def _holdouts(training: Training, plan: Plan, kinds: list[Kind]) -> list[Holdout]:
-    """Where one hold-out of each kind asks too few questions, and another fit is cheap, there are more."""
-    rng, pairs = np.random.default_rng(training.seed), len(training.interactions.seen.indices)
-    wanted = int(np.clip(pairs // 25, 4000, 16_000))
-    holdouts: list[Holdout] = []
-    for turn in range(3 if 5000 < pairs < 1_000_000 else 1):
-        for kind in kinds:
-            asked = sum(len(holdout.questions) for holdout in holdouts if holdout.kind == kind)
-            if asked < 0.4 * wanted / len(kinds):
-                most = wanted // len(kinds) - asked
-                holdout = hold_out(training.interactions, kind, turn, most, plan.content or plan.placed, rng)
-                if len(holdout.questions) >= 0.15 * max((len(h.questions) for h in holdouts), default=0):
-                    holdouts.append(holdout)
-    return holdouts
-
-
-def _exam(holdout: Holdout, kinds: list[Kind], training: Training, plan: Plan, start: Start) -> Exam:
-    inner, fresh = training.narrowed(holdout.rest), Start()  # vectors from another fit would know the answers
-    panel = fit_panel(inner, plan, fresh)
-    if start.basis is None:
-        vars(start).update(vars(fresh))
-    # Items that are not on offer teach what people choose as well as any.
-    context = replace(inner.context, available=holdout.candidates)
-    weight = _LATEST_WEIGHT if holdout.kind == "latest" and "date" in kinds else 1.0
-    return Exam(holdout.questions, panel, context, weight)
 
 
 def _blend(exams: list[Exam], share: float, training: Training) -> Blend:

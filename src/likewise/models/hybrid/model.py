@@ -15,10 +15,11 @@ from likewise.models.content_based import ContentBased
 from likewise.models.content_index import ContentIndex
 from likewise.models.context import Training
 from likewise.models.hybrid.blending import fixed_blend
-from likewise.models.hybrid.fitting import Plan, Start, fit_panel
+from likewise.models.hybrid.fitting import Start, fit_panel
 from likewise.models.hybrid.fixed import FixedBlend
 from likewise.models.hybrid.holdout import Kind
 from likewise.models.hybrid.learning import learn
+from likewise.models.hybrid.plan import Plan
 from likewise.models.hybrid.predicting import FIXED_WEIGHTS
 from likewise.models.hybrid.scorer import Learnt
 from likewise.workers.threads import Workers

@@ -45,6 +45,10 @@ class Standing:
         counts = interactions.seen.column_counts()
         warm = counts > 0
         measures = {"popularity": np.log1p(pairs.column_sums()), "rarity": 1 / np.maximum(counts, 1)}
+        # Some items draw regulars and others passers-by, and a user is one or the other.
+        activity = np.log(np.maximum(interactions.seen.lengths, 1))
+        typical = activity @ interactions.seen.lengths / max(counts.sum(), 1)
+        measures["audience"] = interactions.seen.scaled(activity - typical).column_sums() / (counts + 1)
         if interactions.scale.rated:
             likes = interactions.seen.with_values(interactions.votes.data > 0).column_sums()
             usual = (likes.sum() + 1) / (counts.sum() + 2)

@@ -76,6 +76,14 @@ class Links(Source):
 
 @stored
 @dataclass(frozen=True, eq=False)
+class Successors(Links):
+    """Coming next says nothing of being alike, so it is a reason of its own rather than one item's."""
+
+    text: ClassVar = ("often chosen next, after your latest picks", "seldom chosen after your latest picks")
+
+
+@stored
+@dataclass(frozen=True, eq=False)
 class Peers(Source):
     """What the most similar users like."""
 
