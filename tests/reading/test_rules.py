@@ -68,7 +68,8 @@ def test_coding_a_column_loses_nothing(values):
     assert code(pl.Series(values)).spelt_out().to_list() == values
 
 
-def test_coding_in_batches_that_outgrow_the_table_and_change_type():
+def test_coding_in_batches_that_outgrow_the_table_and_change_type(monkeypatch):
+    monkeypatch.setattr("likewise.data.numbering._BLOCK", 3000)
     numbers = pl.Series(np.random.default_rng(0).integers(30_000, size=100_000))
     numbering = Numbering()
     for start in range(0, len(numbers), 5000):

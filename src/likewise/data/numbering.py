@@ -84,7 +84,7 @@ class Numbering:
             return coded
         self._hash(pl.Series())
         labels = tidy_labels(_joined(self._values), strip)
-        order = labels.arg_sort(nulls_last=True)
+        order = _sorting(labels)
         labels = labels.gather(order)
         is_new = labels.ne_missing(labels.shift()) | (pl.int_range(len(labels), eager=True) == 0)
         places = np.empty(len(labels), np.int32)
@@ -103,6 +103,17 @@ class Numbering:
                 self._codes.append(codes)
                 # Joining to nothing copies the text, which lets go of the buffer that it was parsed into.
                 self._values.append(values + "" if values.dtype == pl.String else values)
+
+
+def _sorting(labels: pl.Series) -> pl.Series:
+    """Many texts sort several times faster once they are in the order of their first eight bytes."""
+    if labels.dtype != pl.String or len(labels) < _BLOCK:
+        return labels.arg_sort(nulls_last=True)
+    starts = (
+        (labels + "\0" * 8).cast(pl.Binary).bin.head(8).bin.reinterpret(dtype=pl.UInt64, endianness="big")
+    )
+    rough = pl.Series(np.argsort(starts.fill_null(2**64 - 1).to_numpy()))
+    return rough.gather(labels.gather(rough).arg_sort(nulls_last=True))
 
 
 def _joined(parts: list[pl.Series]) -> pl.Series:
