@@ -47,7 +47,8 @@ def lengths_of(vectors: Floats) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     """Each row at length 1, unless it is all zeros."""
-    return vectors / np.maximum(lengths_of(vectors), np.float32(1e-12))[:, None]
+    units: Floats = vectors / np.maximum(lengths_of(vectors), 1e-12)[:, None]
+    return units
 
 
 def on_grid(vectors: Floats) -> Floats:
@@ -69,10 +70,14 @@ def least_squares(
     """
     if confidence.width > len(vectors):
         raise ValueError("the rows are wider than the vectors are many")
-    given = (plain(array, np.float32) for array in (confidence.data, targets, ridge, vectors, spectrum))
-    _least_squares(
-        confidence.indptr, confidence.indices, *given, steps, x, np.empty((4, x.shape[1]), np.float32)
+    targets, ridge, vectors, spectrum = (
+        plain(given, np.float32) for given in (targets, ridge, vectors, spectrum)
     )
+    rows, scratch = (
+        (confidence.indptr, confidence.indices, confidence.data),
+        np.empty((4, x.shape[1]), np.float32),
+    )
+    _least_squares(*rows, targets, ridge, vectors, spectrum, steps, x, scratch)
 
 
 @kernel

@@ -67,6 +67,6 @@ def noise_level(matrix: Rows) -> float:
     """
     pairs = len(matrix.indices)
     energy = pairs if matrix.values is None else float(np.square(matrix.values).sum(dtype=np.float64))
-    users, items = np.count_nonzero(matrix.lengths), np.count_nonzero(matrix.column_counts())
+    users, items = int(np.count_nonzero(matrix.lengths)), int(np.count_nonzero(matrix.column_counts()))
     edge = np.sqrt(energy / max(users, 1)) + np.sqrt(energy / max(items, 1))
     return max(float(edge) * pairs / (pairs + 100), 0.05)

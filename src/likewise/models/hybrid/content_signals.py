@@ -45,7 +45,7 @@ class Words(Source):
         words = cls(
             items.terms.column_sums().astype(np.float32) / count,
             items.dense.sum(axis=0) / count,
-            np.empty(0),
+            np.empty(0, np.float32),
             0,
         )
         matches = words._matches(items)
@@ -133,7 +133,7 @@ class Themes(Source):
         weights = _ridge(_slotted(items.take(teachers), slots, len(kept)), centred, workers)
         themes = cls(slots, weights, places, places)
         blocks = spans(len(factors), 8 * BLOCK)
-        vectors = np.concatenate(workers.map(lambda block: themes.place(items.take(block)), blocks))
+        vectors = np.concatenate(workers.map(lambda block: themes.place(items.take(np.r_[block])), blocks))
         return cls(slots, weights, vectors, np.where(counts[:, None] > 0, places, vectors))
 
     def place(self, items: Profiles) -> Floats:

@@ -30,17 +30,18 @@ class Blend:
     def for_histories(self, shortness: Floats) -> tuple[Floats, Floats]:
         """Signals by queries by 4, and queries by measures."""
         short = shortness[:, None]
-        return (
-            self.signals[1][:, None] + short * (self.signals[0] - self.signals[1])[:, None],
-            self.measures[1] + short * (self.measures[0] - self.measures[1]),
-        )
+        signals: Floats = self.signals[1][:, None] + short * (self.signals[0] - self.signals[1])[:, None]
+        measures: Floats = self.measures[1] + short * (self.measures[0] - self.measures[1])
+        return signals, measures
 
     def parts(self, signals: Floats, measures: Floats, shortness: Floats) -> tuple[Floats, Floats]:
         """What each signal and each measure adds. All run by queries and items after their first axis."""
         weights, measure_weights = self.for_histories(shortness)
         cold = measures[0] > 0
         whole, root = (np.where(cold, weights[:, :, 2 + at, None], weights[:, :, at, None]) for at in (0, 1))
-        return whole * signals + root * signed_root(signals), measure_weights.T[:, :, None] * measures
+        of_signals: Floats = whole * signals + root * signed_root(signals)
+        of_measures: Floats = measure_weights.T[:, :, None] * measures
+        return of_signals, of_measures
 
 
 @stored
@@ -105,4 +106,4 @@ def signed_root(values: Floats) -> Floats:
 
 
 def shortness_of(reading: Reading) -> Floats:
-    return (_SHORT / (_SHORT + reading.lengths)).astype(np.float32)
+    return np.asarray(_SHORT / (_SHORT + reading.lengths), np.float32)

@@ -16,6 +16,7 @@ Kind = Literal["random", "latest", "date"]
 _SHARE, _MOST_LATEST = 0.17, 40  # of each asked user's pairs
 _DATE_SHARE = 0.1  # of all pairs
 _COLD_ITEMS, _COLD_SHARES = 20, (0.04, 0.15)  # items that lose all their events, within these shares of all
+_NEW_SHARE = 0.3
 _SHORTENED = 0.1  # where histories are long, this share is also asked with only a like or three
 
 
@@ -55,7 +56,7 @@ def hold_out(
     else:
         gone, asked = _by_user(interactions, kind, turn, most, rng)
         if with_cold:
-            share = np.clip(_COLD_ITEMS / max(np.count_nonzero(counts), 1), *_COLD_SHARES)
+            share = np.clip(_COLD_ITEMS / max(int(np.count_nonzero(counts)), 1), *_COLD_SHARES)
             cold = (rng.random(seen.width) < share)[seen.indices]
     rest = _before(interactions.keep(~gone & ~cold), cut)
     answers = seen.keep(asked & liked)
@@ -70,8 +71,19 @@ def hold_out(
     questions = Questions(
         Queries(rest.take(users), users), answers.take(users), cold_answers, ratings, hidden
     )
-    # Unless time has passed, an item that nobody has ever met cannot be an answer, and so teaches nothing.
-    return Holdout(kind, rest, _some_shortened(questions, rng), None if kind == "date" else counts > 0)
+    candidates = None if kind == "date" else _candidates(counts > 0, rng)
+    return Holdout(kind, rest, _some_shortened(questions, rng), candidates)
+
+
+def _candidates(met: Bools, rng: np.random.Generator) -> Bools:
+    """Unless time has passed, an item that nobody has met cannot be an answer, however good it is.
+
+    So a plausible number of such items are taken to be new, and left out. Any more are taken to be unwanted.
+    """
+    unmet = rng.permutation(np.flatnonzero(~met))
+    candidates = np.ones(len(met), np.bool_)
+    candidates[unmet[: int(_NEW_SHARE * met.sum())]] = False
+    return candidates
 
 
 def _first_times(interactions: Interactions) -> Doubles:

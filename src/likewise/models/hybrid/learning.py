@@ -153,9 +153,9 @@ def _pools(exam: Exam, evidence: Evidence) -> Pools:
 
 def _lesson_pools(exam: Exam, evidence: Evidence, _: int) -> Pools:
     """A pool with no answer in it has no order to teach."""
-    features, *others = pools = _pools(exam, evidence)
-    useful = pools.right.any(axis=1)
-    return Pools(features[:, useful], *(array[useful] for array in others))
+    pools = _pools(exam, evidence)
+    useful = pools.right.sum(axis=1) > 0
+    return pools.take(useful)
 
 
 def _check(exam: Exam, evidence: Evidence, _: int) -> tuple[Pools, Doubles]:

@@ -63,7 +63,7 @@ class Standing:
             span = max(now - first, 1.0)
 
             def ages(times: Doubles) -> Floats:
-                return np.clip((now - np.nan_to_num(times, nan=middle)) / span, 0, 2).astype(np.float32)
+                return _ago(np.nan_to_num(times, nan=middle), now, span)
 
             last_ages = ages(times)
             for count in _HALF_LIVES:
@@ -98,7 +98,7 @@ class Standing:
         return [*self.names, "era"] if len(self.era_starts) else self.names
 
     def cold(self, n_items: int) -> Bools:
-        return _stretched(self.table[:1] > 0, n_items)[0]
+        return _stretched(self.table[:1] > 0, n_items).ravel()
 
     def _rows(self, reading: Reading) -> Array:
         rows = np.tile(np.arange(len(self.measures)), (len(reading), 1))
@@ -123,7 +123,11 @@ class Standing:
         return found
 
     def ago(self, times: Doubles) -> Floats:
-        return np.clip((self.now - times) / self.span, 0, 2).astype(np.float32)
+        return _ago(times, self.now, self.span)
+
+
+def _ago(times: Doubles, now: float, span: float) -> Floats:
+    return np.asarray(np.clip((now - times) / span, 0, 2), np.float32)
 
 
 def _stretched(rows: Array, n_items: int) -> Array:

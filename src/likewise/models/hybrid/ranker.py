@@ -86,6 +86,10 @@ class Pools(NamedTuple):
     n_answers: Ints  # in the pool or not
     weights: Floats
 
+    def take(self, rows: Bools | slice) -> "Pools":
+        features, filled, right, n_answers, weights = self
+        return Pools(features[:, rows], filled[rows], right[rows], n_answers[rows], weights[rows])
+
     @classmethod
     def joined(cls, parts: list["Pools"]) -> "Pools":
         return cls(

@@ -162,7 +162,7 @@ class Nearby(Source):
         out = np.zeros((rows.height, context.n_items), np.float32)
         if (coordinates := context.coordinates) is not None:
             points = remembered(self, coordinates, lambda: self._points(coordinates, context.n_items))
-            anchors = heaviest(rows.keep(points[:, rows.indices].any(axis=0)), _ANCHORS)
+            anchors = heaviest(rows.keep(points[0, rows.indices] != 0), _ANCHORS)
             nearness(anchors.indptr, anchors.indices, anchors.data, points, out)
         return out
 
