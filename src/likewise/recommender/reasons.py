@@ -1,39 +1,44 @@
 """Contributions to a score, in plain sentences. No sentence names another user."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from heapq import nlargest
 
 import numpy as np
 
 from likewise.kernels.jit import Ints
-from likewise.kernels.rows import Rows
 from likewise.models.base import Contribution, Scorer
 from likewise.models.content_based import ContentScorer
 from likewise.models.context import Queries
 from likewise.recommender.fitted import Fitted
+from likewise.recommender.gist import SHARES, Gists
 from likewise.recommender.overlap import Overlap
 from likewise.recommender.results import Explanation, Reason
 from likewise.recommender.roster import Roster
+from likewise.recommender.shared_terms import SharedTerms
 from likewise.recommender.views import Steered
 
 _MOST_REASONS = 20  # the smaller ones are summed into one more
-_WITH_TERMS = 5  # how many reasons say which terms are shared
-_MOST_TERMS = 3
+_WITH_TERMS = 8  # how many reasons say which terms are shared
 
 
 @dataclass(frozen=True)
 class Narrator:
     fitted: Fitted
     items: Roster
-    _known_terms: dict[int, Rows] = field(default_factory=dict)
+
+    @cached_property
+    def _shared(self) -> SharedTerms:
+        return SharedTerms(self.fitted.context.content, self.fitted.context.n_items)
 
     def explain(self, scorer: Scorer, query: Queries, items: Ints) -> list[Explanation]:
-        context, explanations = self.fitted.context, []
+        context, explanations, gists = self.fitted.context, [], Gists()
         for item, parts in zip(items.tolist(), scorer.contributions(query, items, context), strict=True):
             reasons = self._reasons(_merged(parts), scorer, query, item)
             if sum(part.amount for part in parts) <= scorer.floor or not reasons:
                 reasons += self._fallback(query, item)
-            explanations.append(Explanation(reasons))
+            (label,) = self.items.labels([item])
+            explanations.append(Explanation(reasons, summary=gists.of(label, reasons)))
         return explanations
 
     def explain_similar(
@@ -45,10 +50,8 @@ class Narrator:
         counts = overlap.shared_users(asked, context)[0, others].tolist() if overlap else [0] * len(others)
         explanations = []
         for other, score, count in zip(others.tolist(), scores, counts, strict=True):
-            terms = self._shared(self._terms(item), other)
-            people = (
-                f"chosen by {count:,.0f} of the same people" if count > 1 else "chosen by the same person"
-            )
+            terms = self._shared.between(item, other)
+            people = f"chosen by {count:,.0f} of the same people" if count > 1 else "one person chose both"
             found = [(people, "neighbours")] * bool(count) + [(f"shares: {terms}", "content")] * bool(terms)
             if score > 0:
                 found = found or [("much alike", "other")]
@@ -90,15 +93,16 @@ class Narrator:
                 query,
                 "it before" if part.source == item else self.fitted.title(part.source) or str(label),
             )
-            terms = kind == "content" and with_terms and self._shared(self._terms(part.source), item)
-            return Reason(f"{text} (shares: {terms})" if terms else text, amount, kind, label)
+            alike = kind == "content" and with_terms and part.source != item
+            terms = alike and self._shared.between(part.source, item)
+            return Reason(f"{text}{SHARES}{terms})" if terms else text, amount, kind, label)
         if kind == "neighbours":
             people = "1 person" if part.source == 1 else f"{part.source:,} people"
             return Reason(
                 f"{people} with taste like yours {'liked' if amount > 0 else 'disliked'} it", amount, kind
             )
         if kind == "words" and isinstance(scorer, Steered):
-            return Reason(f"matches: {self._shared(scorer.words.terms, item)}", amount, kind)
+            return Reason(f"matches: {self._shared.matching(scorer.words.terms, item)}", amount, kind)
         return Reason(part.text or (self._popular(item) if amount > 0 else "not widely liked"), amount, kind)
 
     def _because(self, part: Contribution, query: Queries, name: str) -> str:
@@ -113,30 +117,17 @@ class Narrator:
             text = f"because you {'chose' if bought else 'liked'} {name}"
         elif vote < 0 and (part.amount < 0 or not history.scale.rated):
             text = f"because you disliked {name}"
+        elif np.isnan(rating):
+            text = f"because you saw {name}"
         else:
-            text = f"because you saw {name}" if np.isnan(rating) else f"because you gave {name} {rating:g}"
+            text = (
+                f"because you tried {name}, {'though' if part.amount > 0 else 'and'} you gave it {rating:g}"
+            )
         return text if part.amount > 0 else f"less so {text}"
 
     def _popular(self, item: int) -> str:
         weights = self.fitted.popularity.weights
         return "popular with others" if item < len(weights) and weights[item] > 0 else "not yet widely tried"
-
-    def _terms(self, item: int) -> Rows:
-        if item not in self._known_terms:
-            self._known_terms[item] = self.fitted.context.content.of_items(np.array([item])).terms
-        return self._known_terms[item]
-
-    def _shared(self, terms: Rows, item: int) -> str:
-        own = self._terms(item)
-        shared, here, there = np.intersect1d(
-            terms.indices, own.indices, assume_unique=True, return_indices=True
-        )
-        heaviest = shared[np.argsort(-terms.data[here] * own.data[there], kind="stable")[: 2 * _MOST_TERMS]]
-        names: dict[str, str] = {}
-        for name in self.fitted.context.content.content.vocabulary.take(heaviest.tolist()):
-            if name is not None:
-                names.setdefault(str(name).casefold(), str(name))  # a tag and a word may differ only in case
-        return ", ".join(list(names.values())[:_MOST_TERMS])
 
 
 def _merged(parts: list[Contribution]) -> list[Contribution]:

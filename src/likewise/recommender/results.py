@@ -106,22 +106,9 @@ class Explanation(Records[Reason]):
 
     columns = Reason._fields
 
-    @property
-    def summary(self) -> str:
-        """One short line: the best reason for the item, and the next that names something liked."""
-        reasons = [reason for reason in self if reason.contribution >= 0 and reason.kind != "rest"] or list(
-            self
-        )
-        if not reasons:
-            return ""
-        first = reasons[0].text
-        second = next((reason.text for reason in reasons[1:] if reason.item is not None), None)
-        if second is None or "(shares: " in first:
-            return first
-        for opening in ("because you liked ", "because you chose "):
-            if first.startswith(opening) and second.startswith(opening):
-                return f"{first} and {second.removeprefix(opening)}"
-        return f"{first}; {second}"
+    def __init__(self, records: list[Reason], skipped: Sequence[Id] = (), summary: str = "") -> None:
+        super().__init__(records, skipped)
+        self.summary = summary or next((reason.text for reason in records), "")  # the gist, in one line
 
     def _lines(self) -> list[str]:
         return [f"{reason.contribution:+.3f}  {reason}" for reason in self]
