@@ -134,3 +134,14 @@ def test_a_new_column_that_starts_with_1_can_go_on_to_2():
     for beds in (1, 2):
         catalogue = catalogue.updated(np.array([beds - 1]), pl.DataFrame({"beds": [beds]}))
     assert catalogue.table["beds"].to_list() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [("the matirx", [0]), ("shawshenk", [1]), ("god father", [2]), ("amelei", [3]), ("zebra", []), ("q", [])],
+)
+def test_search_falls_back_on_titles_spelt_nearly_so(typed, found):
+    titles = ["Matrix, The (1999)", "Shawshank Redemption, The (1994)", "Godfather, The (1972)", None]
+    catalogue = catalogue_of(title=titles).updated(np.array([3]), pl.DataFrame({"title": ["Amélie"]}))
+    assert catalogue.search(typed).tolist() == found
+    assert len(catalogue.named(typed)) == 0

@@ -236,3 +236,16 @@ def test_a_closed_pipe_and_ctrl_c_end_quietly(run, stop, status):
             process.stdout.read()
         complaints = [line for line in process.stderr if not line.startswith(b"Compiling")]
     assert (process.returncode, complaints) == (status, [])
+
+
+def test_a_misspelt_title_gets_a_suggestion_and_is_not_taken(run):
+    assert "Green Nori" in run("similar m.likewise --item 'Grene Nori'", status=2).err
+    asked = run("recommend m.likewise --liked 'Grene Nori' --format json")
+    assert "Did you mean 'Green Nori'?" in asked.err
+    assert {row["source"] for row in asked.json()} == {"popular"}
+
+
+def test_namesakes_are_told_apart(run):
+    Path("chain.csv").write_text("id,name,state,address\na,Subway,AZ,1 Elm St\nb,Subway,AZ,9 Oak Rd\n")
+    refused = run("similar --items chain.csv --model content --item Subway", status=2)
+    assert "a  'Subway'  '1 Elm St'" in refused.err

@@ -18,7 +18,7 @@ from likewise.cli.options import (
 )
 from likewise.cli.output import Output, check_output, note, say
 from likewise.cli.progress import working
-from likewise.cli.titles import item_named, items_named, with_ids
+from likewise.cli.titles import item_named, items_named, near_titles, with_ids
 from likewise.errors import QueryError
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def recommend(
             table = rec.bought_together(items_named(rec, basket), n=n, **keywords).to_polars()
         else:
             table = reasoned_list(rec, n=n, person=with_ids(rec, vars(person)), filters=keywords)
-    _show_list(table, output, n)
+    _show_list(table, output, n, keywords)
 
 
 def similar(
@@ -109,7 +109,7 @@ def similar(
     if everything:
         _show_all(rec, [table], output)
     else:
-        _show_list(table, output, n)
+        _show_list(table, output, n, keywords)
 
 
 def explain(
@@ -162,7 +162,9 @@ def predict(
         table = pl.DataFrame({"user": user}).join(items.to_frame("item"), how="cross")
         _mention_strangers(rec, user or [], "so theirs is the rating of an average user")
         for unknown in (name for name in items if not rec.has_item(name)):
-            note(f"There is no item {unknown!r}, so its rating is that of an average item.")
+            note(
+                f"There is no item {unknown!r}, so it is rated as an average one.{near_titles(rec, unknown)}"
+            )
     with working("Predicting"):
         ratings = rec.predict(table["user"], table["item"])
     output.show(table.with_columns(title=rec.titles(table["item"]), rating=pl.Series(ratings)))
@@ -198,9 +200,11 @@ def _show_all(rec: "Recommender", frames: Iterable["pl.DataFrame"], output: Outp
     output.stream(frames)
 
 
-def _show_list(table: "pl.DataFrame", output: Output, n: int) -> None:
+def _show_list(table: "pl.DataFrame", output: Output, n: int, filters: dict[str, Any]) -> None:
     if table.height < n:
         note(f"Only {table.height} to list." if table.height else "Nothing to list.")
+    if not table.height and "near" in filters:
+        note("--near takes latitude, longitude and kilometres. South and west are negative.")
     if not output.is_table:
         output.show(table)
     elif table.height:

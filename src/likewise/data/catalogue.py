@@ -176,23 +176,24 @@ class Catalogue:
     def _title_index(self) -> TitleIndex:
         return TitleIndex(pl.Series(dtype=pl.String) if self.titles is None else self.titles)
 
-    def _titled(self, text: str) -> pl.DataFrame:
+    def _titled(self, text: str, find: Callable[[TitleIndex, str], pl.DataFrame]) -> pl.DataFrame:
         if self._origin is None:
-            return self._title_index.ranked(text)
+            return find(self._title_index, text)
         origin, stale = self._origin
-        earlier, later = origin._titled(text), self._changes._titled(text)
+        earlier, later = origin._titled(text, find), self._changes._titled(text, find)
         kept = earlier.filter(~np.isin(earlier["position"].to_numpy(), stale))
         return pl.concat(
             [kept, later.with_columns(position=stale[later["position"].to_numpy()].astype(np.int32))]
         )
 
     def search(self, text: str, n: int = 10) -> Ints:
-        """The items whose titles best match what someone has typed so far."""
-        return best_first(self._titled(text), n)
+        """The items whose titles best match what someone has typed so far; failing any, near misses."""
+        found = self._titled(text, TitleIndex.ranked)
+        return best_first(found if found.height else self._titled(text, TitleIndex.misspelt), n)
 
     def named(self, text: str) -> Ints:
         """The items that a title may mean: exactly, else but for a year or an article, else as a part."""
-        return meant(self._titled(text))
+        return meant(self._titled(text, TitleIndex.ranked))
 
     def groups(self, column: str) -> Ints:
         """A number for each item, equal where the column's (first) values are; -1 where it has none."""

@@ -56,7 +56,7 @@ def count_terms(
     """
     workers = workers or Workers(1)
     sources = [count_tags(catalogue)]
-    if texts := catalogue.having("title", "text"):
+    if texts := [column for column in catalogue.having("title", "text") if column.count()]:
         owners = np.tile(np.arange(len(catalogue), dtype=np.int32), len(texts))
         sources.append(count_words(pl.concat(texts), owners, len(catalogue), workers))
     if reviews is not None and reviews.height:

@@ -1,6 +1,9 @@
 """Finding items by what someone types of their titles."""
 
 import re
+from difflib import SequenceMatcher
+from functools import cache
+from statistics import fmean
 
 import polars as pl
 
@@ -12,6 +15,9 @@ _TRAILING = rf"(?i)(?:,\s*(?:{_ARTICLES}))?(?:\s+\([^()]*\))*\s*$"
 _EQUAL = range(3)  # the ranks at which a title is what was typed
 _SCATTERED = 6  # the first rank at which the typed words are apart
 _MOST_WORDS = 12
+_MOST_LETTERS = 80  # longer text is no slip of the fingers
+_MOST_COMPARED = 60
+_CLOSE = 0.8
 
 
 def _folded(text: pl.Expr) -> pl.Expr:
@@ -23,6 +29,13 @@ def _folded(text: pl.Expr) -> pl.Expr:
 
 def _core(text: pl.Expr) -> pl.Expr:
     return _folded(text.str.replace(_TRAILING, "")).str.replace(r"^ (?:the|a|an) ", " ")
+
+
+def _forms(text: str) -> tuple[pl.Expr, str, str]:
+    """What was typed: as it is, folded, and without a year or an article."""
+    typed = pl.lit(text.strip().encode(errors="replace").decode())
+    whole, core = pl.select(whole=_folded(typed), core=_core(typed)).row(0)
+    return typed, whole, core
 
 
 class TitleIndex:
@@ -37,8 +50,7 @@ class TitleIndex:
 
     def ranked(self, text: str) -> pl.DataFrame:
         """The `position` and `length` of each title that matches, and its `rank`: lower is closer."""
-        typed = pl.lit(text.strip().encode(errors="replace").decode())
-        whole, core = pl.select(whole=_folded(typed), core=_core(typed)).row(0)
+        typed, whole, core = _forms(text)
         title, folded = pl.col("title"), pl.col("folded")
         words = sorted(set(core.split() or whole.split()), key=lambda word: (-len(word), word))[:_MOST_WORDS]
         found = self._table if words else self._table.filter(title == typed)
@@ -60,6 +72,32 @@ class TitleIndex:
         ]
         rank = pl.coalesce(*(pl.when(test).then(place) for place, test in enumerate(tests)), len(tests))
         return found.select("position", length=title.str.len_bytes(), rank=rank)
+
+    def misspelt(self, text: str) -> pl.DataFrame:
+        """The same for titles spelt nearly so, among those that share the most runs of three letters."""
+        _, _, core = _forms(text)
+        runs = list({core[at : at + 3] for at in range(len(core) - 2)}) if len(core) <= _MOST_LETTERS else []
+        shared = pl.col("folded").str.extract_many(runs, overlapping=True).list.n_unique() if runs else 0
+        found = (
+            self._table.lazy()
+            .with_columns(shared=shared, length=pl.col("title").str.len_bytes())
+            .filter(pl.col("shared") > len(runs) // 4, pl.col("length") <= 4 * _MOST_LETTERS)
+            .top_k(_MOST_COMPARED, by=["shared", "length", "position"], reverse=[False, True, True])
+            .select("position", "length", core=_core(pl.col("title")))
+            .collect()
+        )
+        likeness = pl.Series(_likeness(core, found["core"].to_list()), dtype=pl.Float64)
+        return found.select("position", "length", rank=-likeness).filter(likeness >= _CLOSE)
+
+
+def _likeness(typed: str, titles: list[str]) -> list[float]:
+    """From 0 to 1: to the whole of each title or, for a little less, word by word to a part of it."""
+    ratio = cache(lambda one, other: SequenceMatcher(None, one, other).ratio())
+
+    def by_words(title: str) -> float:
+        return fmean(max((ratio(word, own) for own in title.split()), default=0) for word in typed.split())
+
+    return [max(ratio(typed.strip(), title.strip()), 0.98 * by_words(title)) for title in titles]
 
 
 def best_first(ranked: pl.DataFrame, n: int) -> Ints:
