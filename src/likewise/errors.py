@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class LikewiseError(Exception):
@@ -27,6 +28,12 @@ class UnknownIdError(QueryError):
 
 class ModelFileError(LikewiseError):
     """A model file that cannot be read or written."""
+
+
+def whole_number(name: str, value: object, least: int = 0, error: type[LikewiseError] = QueryError) -> int:
+    if isinstance(value, Integral) and int(value) >= least:
+        return int(value)
+    raise error(f"{name} must be a whole number from {least} up, not {value!r}.")
 
 
 def did_you_mean(wrong: str, known: Iterable[str]) -> str:

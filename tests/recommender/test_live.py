@@ -107,6 +107,15 @@ def test_a_long_history_takes_events_like_a_short_one():
     assert dict(rec.history("u").select("item", "rating").rows()) == expected
 
 
+def test_opinions_are_not_purchases_and_a_clear_takes_the_review():
+    rec = lw.fit([{"user": "u", "item": "A", "review": "xylophone"}, *met(v="AB")], model=lw.ItemKNN())
+    assert rec.recommend(liked=["A", "A"]) == rec.recommend(liked=["A"])
+    rec.record([{"user": "u", "item": "A", "event": event} for event in ("dislike", "like", "like")])
+    assert rec.history("u")["weight"].to_list() == [1]
+    rec.record({"user": "u", "item": "A", "event": "clear"})
+    assert "xylophone" in rec.keywords("A") and rec.refit().keywords("A") == {}
+
+
 def test_a_bad_event_changes_nothing():
     rec = lw.fit(ratings(), model=lw.Popular())
     with pytest.raises(lw.DataError, match="Event 2"):

@@ -1,11 +1,15 @@
 """The query path's own rules, which are the same whatever the model."""
 
+import copy
+
 import numpy as np
 import polars as pl
 import pytest
 from samples import ids, met, places, rated, ratings
+from threadpoolctl import threadpool_info
 
 import likewise as lw
+from likewise.workers.threads import Workers
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +78,8 @@ def test_bought_together_comes_from_baskets_not_users():
     table = pl.DataFrame(lines, ["invoice", "user", "item"], orient="row")
     rec = lw.fit(table, basket="invoice", model=lw.Popular())
     assert {each.item for each in rec.bought_together("tea") if each.source == "personal"} == {"milk", "jam"}
-    rec.record([{"user": "v", "item": item, "basket": "new"} for item in ("saw", "glue")])
-    assert set(ids(rec.refit().bought_together(["saw"], n=2))) == {"nails", "glue"}
+    rec.record([{"user": "v", "item": item, "basket": 1} for item in ("honey",)])
+    assert set(ids(rec.refit().bought_together(["milk"], n=2))) == {"tea", "honey"}
 
 
 def test_records_print_and_convert(rec):
@@ -83,6 +87,31 @@ def test_records_print_and_convert(rec):
     assert found.to_polars().to_dicts() == found.to_pandas().to_dict("records") == found.to_dicts()
     assert found[0].title in str(found)
     assert rec.recommend("u1", n=0).to_polars().columns == ["item", "score", "title", "source"]
+
+
+def test_records_stand_for_their_ids(rec):
+    found = rec.recommend("u1", n=3)
+    assert rec.score("u1", found) == pytest.approx([each.score for each in found])
+    assert rec.recommend("u1", n=3, exclude=found) == rec.recommend("u1", n=3, offset=3)
+    assert rec.similar_items(found[0]) == rec.similar_items(found[0].item)
+
+
+def test_a_copy_changes_on_its_own(rec):
+    other = copy.deepcopy(rec)
+    other.forget(["u1", "u2"])
+    assert rec.has_user("u1") and not other.has_user("u1") and not other.has_user("u2")
+    assert other.recommend("u3") == rec.recommend("u3")
+
+
+def test_overlapping_work_gives_blas_its_threads_back():
+    first, second = Workers(1).bound(), Workers(1).bound()
+    with Workers(1).bound():
+        pass  # loads every BLAS
+    before = threadpool_info()
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"} == {1}
+    second.__exit__(None, None, None)
+    assert threadpool_info() == before
 
 
 def test_many_ids_are_found_without_a_dict():
@@ -108,6 +137,10 @@ def test_many_ids_are_found_without_a_dict():
         (lambda rec: rec.recommend(n=2.5), "n must"),
         (lambda rec: rec.recommend(diversity=2), "diversity"),
         (lambda rec: rec.recommend(["u1"]), "recommend_many"),
+        (lambda rec: rec.history(pl.Series(["u1"])), "one id"),
+        (lambda rec: rec.recommend(liked={"p01": 1}), "list or one column"),
+        (lambda rec: rec.score("u1", rec.recommend("u1").to_polars()), "list or one column"),
+        (lambda rec: rec.score("u1", ["p01"], likes=["p02"]), "no keyword 'likes'"),
         (lambda rec: rec.predict(["u1", "u2"], ["p01"] * 3), "pairs"),
         (lambda rec: rec.bought_together(["p01"]), "basket="),
         (lambda rec: lw.fit(met(u="A")).predict("u", "A"), "no ratings"),

@@ -35,10 +35,12 @@ class Dataset:
         events: pl.DataFrame | None = None,
         interactions: Interactions | None = None,
         side_rows: pl.DataFrame | None = None,
+        basket_ids: Ids | None = None,
         event_count: int | None = None,
         notes: Sequence[str] = (),
     ) -> None:
         self.users, self.items, self.catalogue, self.scale = users, items, catalogue, scale
+        self.basket_ids = basket_ids
         self.schema = schema or EventSchema()
         self._events, self._interactions, self._notes = events, interactions, list(notes)
         self._detailed = [rows for rows in (events, side_rows) if rows is not None]
@@ -80,7 +82,9 @@ class Dataset:
         bought = [
             (pl.col(name) > 0).fill_null(True) for name in ("weight", "opinion") if name in rows.columns
         ]
-        return rows.filter(pl.col("basket").is_not_null(), *bought).select("basket", "user", "item")
+        lines = rows.filter(pl.col("basket").is_not_null(), *bought).select("basket", "user", "item")
+        labels = self.basket_ids.labels.gather(lines["basket"]) if self.basket_ids else lines["basket"]
+        return lines.with_columns(basket=labels.cast(pl.String))
 
     @property
     def notes(self) -> list[str]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +26,14 @@ def text_form(label: object) -> str:
         return label
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
+    if isinstance(label, bool | bytes | date):  # as a column of them reads
+        return str(pl.Series([label]).cast(pl.String, strict=False)[0])
     return str(label)
+
+
+def is_short_list(labels: object) -> bool:
+    """Whether looking them up one by one is quicker than as a column."""
+    return isinstance(labels, list | tuple | set) and len(labels) <= 200
 
 
 def as_integer(text: str) -> int | None:
@@ -121,7 +129,7 @@ class Ids:
         return at if positions is None else int(positions[at])
 
     def find_many(self, labels: Iterable[Any]) -> Ints:
-        if isinstance(labels, list | tuple | set) and len(labels) <= 200:
+        if is_short_list(labels):
             return np.array([self.find(label) for label in labels], np.int32)
         wanted, known = _alike([labels_of(labels), self.labels])
         if known.dtype == self.labels.dtype and 8 * len(wanted) < len(known) and not wanted.has_nulls():

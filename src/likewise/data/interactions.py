@@ -85,7 +85,9 @@ class Interactions:
         rating, weight, time, opinion = (
             plain(values.get(name, ()), dtype) for name, dtype in _EVENT_TYPES.items()
         )
-        if len(opinion):
+        if len(opinion):  # an opinion is no further purchase
+            weight = weight if len(weight) else np.full(len(keys), np.nan, np.float32)
+            weight[np.isnan(weight) & ~np.isnan(opinion)] = 0
             ends = np.where(opinion > 0, np.float32(scale.high), np.float32(scale.low))
             rating = np.where(np.abs(opinion) > 0, ends, rating if len(rating) else np.float32(np.nan))
         time[np.isnan(time)] = -np.inf

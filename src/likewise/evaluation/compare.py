@@ -12,7 +12,7 @@ from likewise.evaluation.splits import given_split, split_data
 from likewise.models.base import Model
 from likewise.models.popular import Popular
 from likewise.models.registry import MODELS, as_model
-from likewise.recommender.selection import several
+from likewise.recommender.given import several
 from likewise.workers.threads import report
 
 Models = Model | str | Iterable[Model | str] | Mapping[str, Model | str]

@@ -22,6 +22,11 @@ def plain(array: Any, dtype: Any) -> Array:
     return converted if converted.flags.writeable else converted.copy()
 
 
+def all_below(positions: Array, count: int) -> bool:
+    """Whether these are all places in an array of that length."""
+    return not len(positions) or bool(positions.min() >= 0 and positions.max() < count)
+
+
 def offsets(lengths: Array) -> Longs:
     indptr = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=indptr[1:])

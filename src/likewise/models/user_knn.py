@@ -11,7 +11,7 @@ from likewise.data.interactions import Interactions
 from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.kernels.means import shared_means
 from likewise.kernels.product import product, top_of_product, with_long_rows_filled
-from likewise.kernels.rows import Rows
+from likewise.kernels.rows import Rows, all_below
 from likewise.kernels.select import Top
 from likewise.models.base import Contribution, Model, Scorer, Search
 from likewise.models.context import Context, Queries, Training
@@ -50,7 +50,7 @@ class UserKNN(Model):
         departures = workers.by_tiles(
             lambda tile: baseline.departures(histories.take(tile)), histories.seen.indptr
         )
-        crowd = Crowd.of(self, members, histories, workers, sampled=len(members) < len(training.interactions))
+        crowd = Crowd.of(self, members, histories, workers, len(training.interactions))
         return UserNeighbours(self, crowd, ballots, departures.transposed(workers))
 
     def members_of(self, interactions: Interactions, workers: Workers) -> tuple[Ints, Interactions]:
@@ -82,13 +82,17 @@ class Crowd:
     settings: UserKNN
     measure: Measure
     members: Ints  # their positions among all users, in order
-    sampled: bool
+    n_users: int
     item_users: Rows
     sizes: Floats
 
+    @property
+    def sampled(self) -> bool:
+        return len(self.members) < self.n_users
+
     @classmethod
     def of(
-        cls, settings: UserKNN, members: Ints, histories: Interactions, workers: Workers, sampled: bool
+        cls, settings: UserKNN, members: Ints, histories: Interactions, workers: Workers, n_users: int
     ) -> "Crowd":
         signed, indptr = settings.votes == "signed", histories.seen.indptr
         measure = Measure.fit(
@@ -106,7 +110,14 @@ class Crowd:
         masses = workers.spread(
             lambda tile: measure.masses(measure.weighted(histories.take(tile))), workers.tiles(indptr)
         )
-        return cls(settings, measure, members, sampled, item_users, measure.sizes(np.concatenate(masses)))
+        return cls(settings, measure, members, n_users, item_users, measure.sizes(np.concatenate(masses)))
+
+    def check(self) -> None:
+        if not (
+            len(self.members) == len(self.sizes) == self.item_users.width
+            and all_below(self.members, self.n_users)
+        ):
+            raise ValueError("the neighbours are not among the users")
 
     def nearest(self, queries: Queries, context: Context, k: int) -> Rows:
         """A row a query: its nearest members' similarities, best first."""
@@ -129,7 +140,7 @@ class Crowd:
             nearest.indptr,
             self.members[nearest.indices],
             nearest.values,
-            int(self.members.max(initial=0)) + 1,
+            self.n_users,
         )
 
 

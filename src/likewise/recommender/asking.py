@@ -13,9 +13,9 @@ from likewise.kernels.jit import Ints
 from likewise.models.context import Queries
 from likewise.recommender.chain import CONTENT, PERSONAL, Chain
 from likewise.recommender.fitted import Fitted
+from likewise.recommender.given import several
 from likewise.recommender.histories import with_events
 from likewise.recommender.live import Live
-from likewise.recommender.selection import several
 from likewise.recommender.views import Steered
 
 _MOST_COMPARED = 5000  # ids that a misspelt one is compared with
@@ -35,11 +35,13 @@ class Question:
     skipped: list[Id]
 
 
-def question(live: Live, user: Any, liked: Any = None, disliked: Any = None, about: Any = None) -> Question:
+def question(
+    live: Live, user: Any, liked: Any = None, disliked: Any = None, about: Any = None, **unknown: Any
+) -> Question:
     """Likes and dislikes go on top of the user's history, for this question alone."""
-    if isinstance(user, list | set | dict | np.ndarray):
+    if unknown:
         raise QueryError(
-            "This takes one user. For several, use recommend_many; for a visitor's items, liked=."
+            f"There is no keyword {next(iter(unknown))!r} here. There are: liked, disliked, about."
         )
     fitted, query = live.query(user)
     skipped: list[Id] = []
@@ -67,7 +69,7 @@ def question(live: Live, user: Any, liked: Any = None, disliked: Any = None, abo
 
 def positions_of(live: Live, fitted: Fitted, items: Any) -> Ints:
     """-1 for an item that this state does not know."""
-    positions = live.items.find_many(items)
+    positions = live.items.find_many(several(items))
     positions[positions >= fitted.context.n_items] = -1
     return positions
 
@@ -75,7 +77,7 @@ def positions_of(live: Live, fitted: Fitted, items: Any) -> Ints:
 def known_positions(live: Live, fitted: Fitted, items: Any) -> Ints:
     positions = positions_of(live, fitted, items)
     if (positions < 0).any():
-        wrong = text_form(items[int(np.argmax(positions < 0))])
+        wrong = text_form(several(items)[int(np.argmax(positions < 0))])
         raise UnknownIdError(f"There is no item {wrong!r}.{_suggestion(live, fitted, wrong)}")
     return positions
 

@@ -12,6 +12,7 @@ from likewise.data.ids import Ids
 from likewise.data.interactions import Interactions
 from likewise.data.schema import EventSchema
 from likewise.kernels.jit import Ints
+from likewise.kernels.rows import all_below
 from likewise.models.base import Model, Scorer
 from likewise.models.context import Context
 from likewise.models.popular import Popularity
@@ -80,6 +81,9 @@ class Snapshot:
         fits = (
             len(self.items) == context.n_items >= max(len(self.fitted.catalogue), interactions.seen.width)
             and len(self.users) >= len(interactions)
+            and all_below(self.changed_users, len(self.users))
+            and all_below(self.fitted.removed, context.n_items)
+            and all_below(context.content.changed, context.n_items)
             and len(self.changed_users) == len(self.changed_histories)
             and (context.available is None or len(context.available) == context.n_items)
             and (context.present is None or len(context.present) == len(interactions))

@@ -3,17 +3,21 @@
 import json
 import logging
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from likewise.data.dataset import Dataset
+from likewise.data.filters import matching, unmatched
 from likewise.data.partitioned import is_partitioned, read_partitioned
 from likewise.data.read import read
-from likewise.errors import ModelFileError
+from likewise.errors import ModelFileError, SettingsError, whole_number
 from likewise.models.base import Model
 from likewise.models.registry import as_model
+from likewise.recommender.corpus import Corpus
+from likewise.recommender.fitted import Snapshot
 from likewise.recommender.recommender import Recommender, load
-from likewise.recommender.training import Corpus, train
+from likewise.recommender.training import train
 from likewise.storage import model_file
 from likewise.workers.cluster import Cluster
 from likewise.workers.threads import Workers
@@ -40,33 +44,35 @@ def fit(
     settings, workers = as_model(model), Workers.of(threads)
     standing = None if available is None else json.loads(json.dumps(available, default=_as_json))
     path = None if output is None else _model_path(output)
+    seed = whole_number("seed", seed, error=SettingsError)
+
+    def trained(dataset: Dataset, on: Workers) -> Snapshot:
+        dataset.merged(workers)
+        _check_standing(dataset, standing)
+        for note in dataset.notes if dataset is not events else ():
+            if note.startswith("Skipped"):  # whoever has not seen the data set still hears what it left out
+                logging.getLogger("likewise").warning(note)
+        corpus = Corpus.of(dataset)
+        del dataset  # its events can go before the fit
+        return train(corpus, settings, standing, seed, on)
+
     if cluster is None:
-        snapshot = train(
-            _corpus(read(events, items, **options), events, workers), settings, standing, seed, workers
-        )
+        snapshot = trained(read(events, items, **options), workers)
         if path is None:
             return Recommender(snapshot, workers)
         model_file.save(snapshot, path)
         return load(path, threads=threads)
     with Cluster.using(cluster, workers.threads, path) as remote:
-        dataset = (
-            read_partitioned(events, items, remote, **options)
-            if is_partitioned(events)
-            else read(events, items, **options)
-        )
+        reader = partial(read_partitioned, cluster=remote) if is_partitioned(events) else read
         path = path or remote.scratch / "model.likewise"  # a mapped file outlives its name
-        model_file.save(train(_corpus(dataset, events, workers), settings, standing, seed, remote), path)
-        del dataset
+        model_file.save(trained(reader(events, items, **options), remote), path)
         return load(path, threads=threads)
 
 
-def _corpus(dataset: Dataset, source: Any, workers: Workers) -> Corpus:
-    """Whoever has not seen the data set still hears of the rows that it left out."""
-    dataset.merged(workers)
-    for note in dataset.notes if dataset is not source else ():
-        if note.startswith("Skipped"):
-            logging.getLogger("likewise").warning(note)
-    return Corpus.of(dataset)
+def _check_standing(dataset: Dataset, standing: dict[str, Any] | None) -> None:
+    if standing and not matching(dataset.catalogue, standing).any():
+        hints = "".join(f" {hint}" for hint in unmatched(dataset.catalogue, standing))
+        raise SettingsError(f"No item passes available={standing}, so every list would be empty.{hints}")
 
 
 def _model_path(output: model_file.FilePath) -> Path:

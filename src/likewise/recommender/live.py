@@ -20,6 +20,7 @@ from likewise.kernels.jit import Ints
 from likewise.models.context import Queries
 from likewise.recommender import item_changes
 from likewise.recommender.fitted import PENDING, Fitted, Snapshot
+from likewise.recommender.given import one
 from likewise.recommender.histories import gathered, history_of, with_events
 from likewise.recommender.roster import Roster
 
@@ -49,6 +50,7 @@ class Live:
 
     def query(self, user: object) -> tuple[Fitted, Queries]:
         """One user's history, and the state that it belongs to."""
+        user = one(user)
         with self._publishing:
             fitted, position = self.fitted, -1 if user is None else self.users.find(user)
             history = history_of(fitted.interactions, self._changed, position)

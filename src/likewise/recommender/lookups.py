@@ -10,14 +10,15 @@ from likewise.data.filters import unmatched
 from likewise.data.ids import Id
 from likewise.data.scale import Scale
 from likewise.data.schema import EventSchema
+from likewise.errors import whole_number
 from likewise.models.base import Model
 from likewise.models.content_based import taste_weights
 from likewise.recommender import describing
 from likewise.recommender.asking import Visitor, known_positions, positions_of, question
 from likewise.recommender.fitted import Fitted
+from likewise.recommender.given import several
 from likewise.recommender.live import Live
 from likewise.recommender.results import Recommendation, Recommendations
-from likewise.recommender.selection import several, whole_number
 
 
 class Lookups:
@@ -85,7 +86,7 @@ class Lookups:
     def search(self, text: str, n: int = 10) -> Recommendations:
         """Items by title, best match first."""
         fitted, n = self._live.fitted, whole_number("n", n)
-        found = fitted.catalogue.search(text, n + len(fitted.removed))
+        found = fitted.catalogue.search(str(text), n + len(fitted.removed))
         positions = found[~np.isin(found, fitted.removed)][:n].tolist()
         scores = [1 / rank for rank in range(1, len(positions) + 1)]
         return Recommendations(self._records(fitted, positions, scores, ["content"] * len(positions)))

@@ -31,7 +31,7 @@ class Overlap(Scorer):
     @cached_property
     def crowd(self) -> Crowd:
         members, histories = UserKNN().members_of(self.interactions, self.workers)
-        return Crowd.of(UserKNN(), members, histories, self.workers, len(members) < len(self.interactions))
+        return Crowd.of(UserKNN(), members, histories, self.workers, len(self.interactions))
 
     def shared_users(self, items: Ints, context: Context) -> Floats:
         """How many users have met both, for each given item and every item."""

@@ -8,8 +8,8 @@ from likewise.errors import QueryError
 from likewise.kernels.jit import Doubles
 from likewise.kernels.rows import Rows, offsets
 from likewise.recommender.asking import positions_of
+from likewise.recommender.given import several
 from likewise.recommender.live import Audience, Live
-from likewise.recommender.selection import several
 from likewise.workers.threads import Workers, spans
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from likewise.data.ids import Id, labels_of
 from likewise.data.live_events import parse_events, read_items
-from likewise.errors import ModelFileError, QueryError
+from likewise.errors import ModelFileError, QueryError, whole_number
 from likewise.kernels.jit import Doubles
 from likewise.kernels.select import Top
 from likewise.models.base import Model, Scorer
@@ -17,17 +17,19 @@ from likewise.models.context import Queries
 from likewise.models.registry import as_model
 from likewise.recommender.asking import Question, Visitor, known_positions, positions_of, question
 from likewise.recommender.chain import SOURCES, Chain
+from likewise.recommender.corpus import Corpus
 from likewise.recommender.delivery import delivered
 from likewise.recommender.fitted import Fitted, Snapshot
+from likewise.recommender.given import several
 from likewise.recommender.live import Live
 from likewise.recommender.lookups import Lookups
 from likewise.recommender.overlap import Overlap
 from likewise.recommender.predicting import predicted
 from likewise.recommender.reasons import Narrator
 from likewise.recommender.results import Explanation, Neighbour, Neighbours, Recommendations
-from likewise.recommender.selection import Filters, Selection, several, whole_number
+from likewise.recommender.selection import Filters, Selection
 from likewise.recommender.tables import Batch
-from likewise.recommender.training import Corpus, train
+from likewise.recommender.training import train
 from likewise.recommender.views import Similar
 from likewise.storage import model_file
 from likewise.storage.model_file import FilePath
@@ -141,7 +143,7 @@ class Recommender(Lookups):
         asked = question(self._live, user, **visitor)
         scorer = asked.chain.scorer_for(asked.query)
         scores = scorer.scores(asked.query, asked.fitted.context)[0]
-        positions = positions_of(self._live, asked.fitted, several(items))
+        positions = positions_of(self._live, asked.fitted, items)
         no_view = scores.min(initial=0) if scorer.floor < 0 else 0
         return np.where(positions < 0, no_view, scores[positions]).astype(np.float64) + 0.0  # no minus zero
 
@@ -165,9 +167,11 @@ class Recommender(Lookups):
         positions = known_positions(self._live, asked.fitted, several(items))
         if not len(positions):
             return []
-        return Narrator(asked.fitted, self._live.items).explain(
-            asked.chain.scorer_for(asked.query), asked.query, positions
-        )
+        narrator, scorer = Narrator(asked.fitted, self._live.items), asked.chain.scorer_for(asked.query)
+        explanations = narrator.explain(scorer, asked.query, positions)
+        for explanation in explanations:
+            explanation.skipped = asked.skipped
+        return explanations
 
     def explain_similar(self, item: Id, others: Iterable[Id]) -> list[Explanation]:
         """What each of the others has in common with an item."""
@@ -200,9 +204,10 @@ class Recommender(Lookups):
         """Keep items out of every list, until `add_items` brings them back. They still teach the model."""
         self._live.remove_items(several(ids))
 
-    def forget(self, user: Id) -> None:
+    def forget(self, user: Id | Iterable[Id]) -> None:
         """Erase a user's id, history and reviews. Their trace in shared weights goes at the next refit."""
-        self._live.forget(user)
+        for each in several(user):
+            self._live.forget(each)
 
     def refit(self, model: Model | str | None = None) -> "Recommender":
         """A new recommender, fitted on everything so far. This one is left as it is."""
@@ -231,6 +236,10 @@ class Recommender(Lookups):
         for item in items[:1]:
             self.similar_items(item)
             self.taste(liked=[item])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For copying and for handing to another process. To keep one, use `save`."""
+        return Recommender, (self._live.snapshot(), self._workers)
 
     def _answer(self, asked: Question, n: int, filters: Filters) -> Recommendations:
         selection = self._selection(asked.fitted, n, filters)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from likewise.data.ids import Id, Ids, as_integer, text_form
+from likewise.data.ids import Id, Ids, as_integer, is_short_list, text_form
 from likewise.kernels.jit import Ints
 
 
@@ -28,7 +28,7 @@ class Roster:
         return self._fitted.find(label) if position is None else position
 
     def find_many(self, labels: Iterable[Any]) -> Ints:
-        if isinstance(labels, list | tuple | set) and len(labels) <= 200:
+        if is_short_list(labels):
             return np.array([self.find(label) for label in labels], np.int32)
         return self.ids().find_many(labels)
 

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from operator import index
 from typing import Any, TypedDict
 
 import numpy as np
-import polars as pl
 
 from likewise.data.filters import matching, within
-from likewise.errors import QueryError, did_you_mean
+from likewise.errors import QueryError, did_you_mean, whole_number
 from likewise.kernels.jit import Bools, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import NO_KEY
@@ -18,6 +16,7 @@ from likewise.models.base import Scorer
 from likewise.models.context import Queries
 from likewise.recommender.chain import Chain, Lists
 from likewise.recommender.fitted import Fitted
+from likewise.recommender.given import several
 from likewise.recommender.roster import Roster
 from likewise.recommender.variety import WINDOW, Variety, first_of_each
 from likewise.workers.threads import spans
@@ -34,22 +33,6 @@ class Filters(TypedDict, total=False):
     offset: int
     diversity: float
     one_per: str | None
-
-
-def several(ids: Any) -> Any:
-    """Ids as a list, array or series. One id stands for a list of it, not of its letters."""
-    if ids is None or isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
-        return [] if ids is None else [ids]
-    return ids if isinstance(ids, np.ndarray | pl.Series) else list(ids)
-
-
-def whole_number(name: str, value: Any) -> int:
-    try:
-        if (number := index(value)) >= 0:
-            return number
-    except TypeError:
-        pass
-    raise QueryError(f"{name} must be a whole number from 0 up, not {value!r}.")
 
 
 @dataclass(slots=True)

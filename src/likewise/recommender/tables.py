@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -11,11 +10,12 @@ from likewise.kernels.select import Top
 from likewise.models.context import Queries
 from likewise.recommender.chain import SOURCES, Chain
 from likewise.recommender.selection import Selection
-from likewise.workers.threads import ONE_THREAD, Workers, spans
+from likewise.workers.threads import ONE_THREAD, Workers, report, spans
 
 _SOURCES = pl.Series("source", SOURCES)
 _MOST_ROWS = 2**18  # of a block's result
-_BLOCKS_A_FRAME = 32
+_FEWEST_BLOCKS = 16  # whatever the threads, since BLAS rounds differently in blocks of another size
+_BLOCKS_A_FRAME = 64
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,15 @@ class Batch:
         """In order, and at least one."""
         askers, depth = askers or slice(0, len(self.askers)), self.selection.offset + self.selection.n
         count = askers.stop - askers.start
-        size = min(max(count // (4 * workers.threads), 16), 2048, max(_MOST_ROWS // max(depth, 1), 1))
-        with workers.bound():
-            blocks = workers.stream(self._frame, spans(count, size, askers.start) or [askers], "Making lists")
-            while frames := list(islice(blocks, _BLOCKS_A_FRAME)):
-                yield pl.concat(frames)
+        size = min(max(count // _FEWEST_BLOCKS, 16), 2048, max(_MOST_ROWS // max(depth, 1), 1))
+        blocks = spans(count, size, askers.start) or [askers]
+        for some in spans(len(blocks), max(_BLOCKS_A_FRAME, 8 * workers.threads)):
+            frames: list[pl.DataFrame] = []
+            with ONE_THREAD.bound():
+                for frame in workers.stream(self._frame, blocks[some]):
+                    frames.append(frame)
+                    report("Making lists", some.start + len(frames), len(blocks))
+            yield pl.concat(frames)
 
     def part(self, askers: slice) -> pl.DataFrame:
         return pl.concat(self.frames(ONE_THREAD, askers))

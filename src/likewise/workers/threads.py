@@ -4,18 +4,18 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import reduce
 from itertools import accumulate
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
-from likewise.errors import SettingsError
+from likewise.errors import SettingsError, whole_number
+from likewise.workers.blas import limited_to
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
@@ -59,13 +59,6 @@ def spans(count: int, size: int, first: int = 0) -> list[slice]:
     return [slice(start, min(start + size, stop)) for start in range(first, stop, size)]
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
-
-    return ThreadpoolController()
-
-
 @dataclass(frozen=True)
 class Workers:
     """A number of threads to work with. A cluster takes over `tiles`, `spread` and `stacked`."""
@@ -80,15 +73,11 @@ class Workers:
         if threads is None:
             allowed = getattr(os, "sched_getaffinity", None)
             return cls(len(allowed(0)) if allowed else os.cpu_count() or 1)
-        if not isinstance(threads, int) or threads < 1:
-            raise SettingsError(f"threads must be a whole number from 1 up, not {threads!r}.")
-        return cls(threads)
+        return cls(whole_number("threads", threads, 1, SettingsError))
 
-    @contextmanager
-    def bound(self) -> Iterator[None]:
+    def bound(self) -> AbstractContextManager[None]:
         """Keep BLAS and OpenMP to these threads."""
-        with _thread_pools().limit(limits=self.threads):
-            yield
+        return limited_to(self.threads)
 
     def tiles(self, indptr: NDArray[np.int64]) -> list[slice]:
         """The rows with these offsets, in parts that one process can hold."""

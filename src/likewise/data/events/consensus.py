@@ -57,6 +57,7 @@ class Consensus:
             catalogue=self.listed.catalogue(self.ids["item"], self.options, texts.tables),
             scale=self.scale,
             schema=replace(self.schema, columns=self.schema.columns | texts.roles),
+            basket_ids=self.ids["basket"],
             notes=list(self.notes),
             **rows,
         )
