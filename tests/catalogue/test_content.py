@@ -159,3 +159,14 @@ def test_a_hyphen_binds_words_and_a_query_need_not_know():
     assert asked("free", content) == {}
     assert asked("gluten free sci fi", content) == {"gluten-free": 1, "Sci-Fi": 1}
     assert asked("spicy-tuna", content) == {"spicy": 1, "tuna": 1}
+
+
+def test_a_few_changed_items_get_the_terms_that_a_fit_gives_them():
+    catalogue = catalogue_of(
+        tags=["Sushi|sushi|Bar|unknown", None, "Bar|https://a.example"],
+        text=["Eel, eel and <b>tuna</b> at a@b.example", "回転寿司 gluten-free", None],
+        price=[12, None, 3],
+    )
+    fitted = count_terms(catalogue)
+    assert terms_in(count_terms(catalogue, known=fitted)) == terms_in(fitted)
+    assert terms_in(fitted)[0]["eel"] == 2

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -135,7 +135,7 @@ class Catalogue:
     def take(self, positions: Array) -> "Catalogue":
         table = self.table
         if table.width and 0 < len(positions) <= _FEW_ROWS:  # a gather would first join all the chunks
-            table = pl.concat([table.slice(int(position), 1) for position in positions])
+            table = reduce(pl.DataFrame.vstack, (table.slice(int(position), 1) for position in positions))
         elif table.width:
             table = table[np.asarray(positions, np.int64)]
         return Catalogue(table, self.roles, len(positions))
@@ -232,8 +232,9 @@ def _as_json(value: Any) -> Any:
 def _padded(column: pl.Series, size: int) -> pl.Series:
     """Nulls at the end, sharing the memory of the rest."""
     if len(column) < size:
-        column = pl.concat([column, column.clear(size - len(column))], rechunk=False)
-    return column.rechunk() if column.n_chunks() > _MOST_CHUNKS else column
+        column = column.clone().append(column.clear(size - len(column)))
+    # Each chunk slows every later step, and joining them costs by the row.
+    return column.rechunk() if column.n_chunks() > min(8 + size // 2000, _MOST_CHUNKS) else column
 
 
 def _changed(old: pl.Series | None, column: Column, role: str, positions: Ints, size: int) -> pl.Series:
@@ -241,15 +242,17 @@ def _changed(old: pl.Series | None, column: Column, role: str, positions: Ints, 
     if old is not None and role == "label":  # labels are lists or not, as they were fitted
         column = Column((cells.as_tags if cells.is_list(old) else cells.as_text)(column.cells), column.owners)
     width = old.dtype.size if old is not None and isinstance(old.dtype, pl.Array) else None
-    said = np.unique(column.owners[column.cells.is_not_null().to_numpy()])
-    values, positions = gathered(column, role, len(positions), width=width).gather(said), positions[said]
+    values = gathered(column, role, len(positions), width=width)
+    if column.cells.has_nulls():
+        said = np.unique(column.owners[column.cells.is_not_null().to_numpy()])
+        values, positions = values.gather(said), positions[said]
     old = _padded(values.clear() if old is None else old, size)
     if len(positions) > _FEW_ROWS:
         rows = np.arange(size)
         rows[positions] = size + np.arange(len(positions))
         return pl.concat([old, values]).gather(rows)
-    parts, start = [], 0
+    new, start = old.clear(), 0
     for row, position in enumerate(positions.tolist()):
-        parts += [old[start:position], values[row : row + 1]]
+        new.append(old.slice(start, position - start)).append(values.slice(row, 1))
         start = position + 1
-    return pl.concat([*parts, old[start:]], rechunk=False)
+    return new.append(old.slice(start))

@@ -8,13 +8,15 @@ import polars as pl
 
 from likewise.data.catalogue import Catalogue
 from likewise.data.ids import Ids
-from likewise.data.items.tags import count_tags
+from likewise.data.items.tags import count_tags, listed_tags
 from likewise.data.items.term_index import TermIndex
-from likewise.data.items.words import count_words, words_of
+from likewise.data.items.words import count_words, listed_words, words_of
 from likewise.kernels.jit import Array, Bools, Floats
-from likewise.kernels.rows import Rows
+from likewise.kernels.rows import Rows, offsets
 from likewise.storage.parts import stored
 from likewise.workers.threads import Workers
+
+_FEW_ITEMS, _FEW_BYTES = 8, 4000
 
 
 @stored
@@ -55,13 +57,21 @@ def count_terms(
     With `known`, its terms keep their positions, and new ones follow them.
     """
     workers = workers or Workers(1)
-    sources = [count_tags(catalogue)]
+    height = len(catalogue)
+    is_few = known is not None and height <= _FEW_ITEMS  # then setting up a count costs more than the count
+    sources = [_one_each(*listed_tags(catalogue), height) if is_few else count_tags(catalogue)]
     if texts := [column for column in catalogue.having("title", "text") if column.count()]:
-        owners = np.tile(np.arange(len(catalogue), dtype=np.int32), len(texts))
-        sources.append(count_words(pl.concat(texts), owners, len(catalogue), workers))
+        owners = np.tile(np.arange(height, dtype=np.int32), len(texts))
+        joined = pl.concat(texts)
+        is_short = is_few and joined.estimated_size() <= _FEW_BYTES
+        sources.append(
+            _one_each(*listed_words(joined, owners), height)
+            if is_short
+            else count_words(joined, owners, height, workers)
+        )
     if reviews is not None and reviews.height:
         sources.append(
-            count_words(reviews["text"], reviews["item"].to_numpy(), len(catalogue), workers, reviews=True)
+            count_words(reviews["text"], reviews["item"].to_numpy(), height, workers, reviews=True)
         )
     terms, tags = [labels for _, labels in sources], sources[0][1]
 
@@ -82,6 +92,12 @@ def count_terms(
     if known is not None:
         vars(content)["index"] = index  # so that it need not be built again from the whole vocabulary
     return content
+
+
+def _one_each(items: Array, terms: pl.Series, height: int) -> tuple[Rows, pl.Series]:
+    """A column for each use of a term. They add up once they are placed in the vocabulary."""
+    starts = offsets(np.bincount(items, minlength=height))
+    return Rows.of(starts, np.argsort(items, kind="stable"), None, len(terms)), terms
 
 
 def _summed(parts: list[Rows], places: list[Array], width: int) -> Rows:

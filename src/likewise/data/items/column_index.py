@@ -16,6 +16,7 @@ from likewise.kernels.jit import Array, Bools, Ints
 
 _KEPT_BYTES = 64 << 20
 _KEPT_ANSWERS = 256
+_FEW_ROWS = 1000
 
 
 def column_named(table: pl.DataFrame, name: str, titles: pl.Series | None, option: str) -> pl.Series:
@@ -51,6 +52,19 @@ class ColumnIndex:
             raise QueryError(f"{column.name!r} holds vectors, which cannot filter or group items.")
         self.size = len(column)
         self.is_part = is_part  # of a longer column, about which it proves nothing
+        # In a few changed rows, testing a value twice costs less than grouping.
+        if is_part and self.size <= _FEW_ROWS and not cells.is_list(column):
+            self._rows = np.flatnonzero(column.is_not_null().to_numpy())
+            self.values = column.drop_nulls()
+            self._firsts, self._counts = (
+                np.ones(len(self._rows), np.bool_),
+                np.ones(len(self._rows), np.int64),
+            )
+        else:
+            self._group(column)
+        self._ends = self._counts.cumsum(dtype=np.int64)
+
+    def _group(self, column: pl.Series) -> None:
         pairs = column.alias("value").to_frame().with_row_index("row")
         pairs = (pairs.explode("value") if cells.is_list(column) else pairs).drop_nulls()
         leads = pl.col("row").ne_missing(pl.col("row").shift())
@@ -59,7 +73,6 @@ class ColumnIndex:
         self.values = grouped["value"].alias(column.name)
         self._rows = grouped["row"].explode(empty_as_null=False).to_numpy()
         self._counts = grouped["row"].list.len().to_numpy()
-        self._ends = self._counts.cumsum(dtype=np.int64)
 
     @cached_property
     def folded(self) -> pl.Series:

@@ -16,6 +16,7 @@ from likewise.kernels.rows import Rows
 _SAYS_NOTHING = r"(?i:(?:^|=)(?:na|none|unknown|unspecified|uncategori[sz]ed|\(no .*\))$)"
 _ADDRESS_OR_ID = rf"[a-zA-Z]://|\w@[\w-]+\.\w|(?:^|=)(?:{NOT_WORDS})$"
 _TELLING = ~pl.col("tag").str.contains(f"{_SAYS_NOTHING}|{_ADDRESS_OR_ID}")
+_NO_PAIRS = pl.DataFrame(schema={"item": pl.UInt32, "tag": pl.String})
 _KEY = folded(pl.col("tag"))
 _COMMONEST_SPELLING = pl.col("tag").sort_by(pl.col("item").list.len(), "tag").last().over(_KEY)
 
@@ -27,15 +28,18 @@ _BANDS = [
 ]
 
 
+def listed_tags(catalogue: Catalogue) -> tuple[Array, pl.Series]:
+    """Each time an item has a tag: the items, and the tags as they are spelt. This suits a few items."""
+    table = _all_pairs(catalogue)
+    table = table.filter(_TELLING) if table.height else table
+    return table["item"].to_numpy(), table["tag"]
+
+
 def count_tags(catalogue: Catalogue) -> tuple[Rows, pl.Series]:
     """How often each item has each tag, and those tags. Spellings that differ in case are one tag."""
-    columns = catalogue.having("tags", "yes/no", "category", "level")
-    pairs = [_pairs(column, catalogue.roles[column.name]) for column in columns if column.count()]
-    if not pairs:
-        return Rows.empty(len(catalogue), 0), pl.Series(dtype=pl.String)
-    table = pl.DataFrame(
-        {"item": np.concatenate([items for items, _ in pairs]), "tag": pl.concat([tags for _, tags in pairs])}
-    )
+    table = _all_pairs(catalogue)
+    if not table.height:
+        return Rows.empty(len(catalogue), 0), table["tag"]
     groups = table.group_by("tag").agg("item").filter(_TELLING).with_columns(_COMMONEST_SPELLING)
     tags = groups["tag"].unique().sort()
     places = (
@@ -49,11 +53,23 @@ def count_tags(catalogue: Catalogue) -> tuple[Rows, pl.Series]:
     return Rows.from_scipy(ones_at(items, places, (len(catalogue), len(tags)))), tags
 
 
+def _all_pairs(catalogue: Catalogue) -> pl.DataFrame:
+    columns = catalogue.having("tags", "yes/no", "category", "level")
+    pairs = [_pairs(column, catalogue.roles[column.name]) for column in columns if column.count()]
+    if not pairs:
+        return _NO_PAIRS
+    return pl.DataFrame(
+        {"item": np.concatenate([items for items, _ in pairs]), "tag": pl.concat([tags for _, tags in pairs])}
+    )
+
+
 def _pairs(column: pl.Series, role: str) -> tuple[Array, pl.Series]:
     """Items, and a tag for each."""
     name = re.sub(r"(?i)^(?:attributes|properties|metadata|features)\.", "", column.name)
     if role == "tags":
-        lists = column.to_frame().select(tag=pl.first()).with_row_index("item").explode("tag").drop_nulls()
+        lists = (
+            column.alias("tag").to_frame().lazy().with_row_index("item").explode("tag").drop_nulls().collect()
+        )
         return lists["item"].to_numpy(), lists["tag"]
     if role == "yes/no":
         items = column.arg_true().to_numpy()

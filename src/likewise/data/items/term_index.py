@@ -11,6 +11,8 @@ from likewise.data.items.column_index import folded
 from likewise.data.items.words import split_words
 from likewise.kernels.jit import Bools, Ints
 
+_FOLDED = folded(pl.first())
+
 
 @dataclass(frozen=True)
 class _Fitted:
@@ -53,7 +55,8 @@ class TermIndex:
     ) -> tuple["TermIndex", list[Ints], list[str]]:
         """An index with all of these, their positions in it (the tags' first), and the new terms."""
         grown = TermIndex(self.fitted, dict(self.added), dict(self.added_tags))
-        places = [[grown._place_tag(tag, key) for tag, key in zip(tags, folded(tags), strict=True)]]
+        keys = tags.to_frame().select(_FOLDED).to_series() if len(tags) else tags
+        places = [[grown._place_tag(tag, key) for tag, key in zip(tags, keys, strict=True)]]
         places += [[grown._place(word) for word in each] for each in words]
         return grown, [np.array(each, np.int32) for each in places], list(grown.added)[len(self.added) :]
 

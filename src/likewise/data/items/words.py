@@ -5,7 +5,7 @@ Text is first cut at spaces, which is cheap. The costly patterns then run once f
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,13 @@ def count_words(
     text_words = sparse.vstack(workers.map(lambda block: block @ piece_words, blocks), format="csr")
     counts = ones_at(owners, np.arange(len(texts)), (height, len(texts))) @ text_words
     return Rows.from_scipy(counts), words
+
+
+def listed_words(texts: pl.Series, owners: Array) -> tuple[Array, pl.Series]:
+    """The same for a few short texts, uncounted: an owner and a word, each time that one is used."""
+    pieces = [(text or "").split(" ") for text in texts]
+    found = split_words(pl.Series(list(chain.from_iterable(pieces)), dtype=pl.String))
+    return owners.repeat(list(map(len, pieces)))[found["row"].to_numpy()], found["word"]
 
 
 @lru_cache(maxsize=1024)
