@@ -238,7 +238,6 @@ def test_json_keeps_late_keys_and_mixed_types(write, rows, monkeypatch):
         (FILES["Excel"][:-200], "workbook"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "events.csv"),
         (JSON_LINES + '\n{"user": "v", "item"\n', "line 4: not valid JSON"),
-        (CSV.encode("utf-16-le"), "encoding="),
         (JSON_LINES + "[1]\n", "line 3: not a JSON object"),
         ("// ratings\n" + JSON_LINES, "line 1: not valid JSON"),
         ('{"user": ["u"], "item": "A"}\n' * 2, "Ids must be text or numbers"),

@@ -42,7 +42,7 @@ def _blank_passes(fitted: Fitted) -> bool:
 
 def with_items(fitted: Fitted, positions: Ints, table: pl.DataFrame, n_items: int) -> Fitted:
     """With each row of `table` set at its position. An item that was removed comes back."""
-    before = grown(fitted, n_items)
+    before = replace(fitted, context=replace(fitted.context, n_items=n_items))
     before = replace(before, catalogue=before.whole_catalogue)
     after = replace(before, catalogue=before.catalogue.updated(positions, table))
     context = replace(

@@ -3,8 +3,9 @@
 import codecs
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from io import BufferedIOBase
+
+import chardet
 
 from likewise.data.sources.limits import LARGEST_FIELD, LONGEST_LINE
 from likewise.errors import DataError
@@ -12,8 +13,10 @@ from likewise.errors import DataError
 BLOCK = 1 << 22
 
 _START = 1 << 16
-# Accented Latin fits dozens of code pages equally well, so only runs of foreign bytes are guessed about.
-_GUESSED = ["cp1251", "cp932", "gb18030", "cp949", "cp1252"]
+_ASCII_LINES = re.compile(rb"^[\x01-\x7f]+$\n?", re.MULTILINE)
+# A few accented letters fit dozens of code pages equally well, so only the common ones are considered.
+_GUESSED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_GUESSED += ["cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
 
 class Text:
@@ -104,16 +107,5 @@ class Text:
 
 
 def _encoding_of(start: bytes) -> str:
-    """Valid UTF-8 is never put to the guess, which takes a few emoji for Cyrillic."""
-    with suppress(UnicodeError):
-        codecs.getincrementaldecoder("utf-8")().decode(start, final=len(start) < BLOCK)
-        return "utf-8"
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    from charset_normalizer import from_bytes
-
-    lines = b"\n".join(re.findall(rb"[\x80-\xff]{4}.*", start)[:1000])
-    guess = from_bytes(lines, cp_isolation=_GUESSED).best() if lines else None
-    return guess.encoding if guess else "cp1252"
+    """Lines of plain ASCII say nothing of the encoding, and would drown out the few that do."""
+    return chardet.detect(_ASCII_LINES.sub(b"", start), include_encodings=_GUESSED)["encoding"] or "utf-8"
