@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 
 import openpyxl
@@ -66,7 +67,7 @@ def test_a_failure_half_way_leaves_the_old_file(tmp_path, format, failure):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_a_full_disk_is_a_clear_error(tmp_path, format):
     resource = pytest.importorskip("resource")
     limits, table = resource.getrlimit(resource.RLIMIT_FSIZE), pl.DataFrame({"item": range(20_000)})
@@ -74,6 +75,7 @@ def test_a_full_disk_is_a_clear_error(tmp_path, format):
     try:
         with pytest.raises(LikewiseError, match="File too large"):
             written(tmp_path, f"out.{format}", table)
+        gc.collect()
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not any(tmp_path.iterdir())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextvars import copy_context
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -90,20 +91,19 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     table = _for_a_sheet(frames)
-    try:
-        with (
-            TemporaryDirectory() as scratch,
-            Workbook(
-                path, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": scratch}
-            ) as workbook,
-        ):
-            sheet = workbook.add_worksheet()
-            sheet.freeze_panes(1, 0)
-            for row, values in enumerate(chain([tuple(table.columns)], table.iter_rows())):
-                for column, value in enumerate(values):
-                    (sheet.write_string if isinstance(value, str) else sheet.write)(row, column, value)
-    except FileCreateError as error:
-        raise error.args[0] from error
+    packed = BytesIO()  # a zip file that meets a full disk would complain again as it is collected
+    with TemporaryDirectory(prefix=".likewise-", dir=path.parent) as scratch:
+        workbook = Workbook(packed, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": scratch})
+        sheet = workbook.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for row, values in enumerate(chain([tuple(table.columns)], table.iter_rows())):
+            for column, value in enumerate(values):
+                (sheet.write_string if isinstance(value, str) else sheet.write)(row, column, value)
+        try:
+            workbook.close()  # not in a `with`, which would pack the sheet even after Ctrl-C
+        except FileCreateError as error:
+            raise error.args[0] from error
+    path.write_bytes(packed.getbuffer())
 
 
 def _for_a_sheet(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
