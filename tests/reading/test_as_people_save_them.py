@@ -52,6 +52,7 @@ def test_the_result_is_that_of_the_clean_file(how, write, rows):
         ("👨‍💻 ✅", "utf-8"),
         ("汲爸稿环", "utf-8"),
         ("寿司", "utf-16"),
+        ("São Paulo", "utf-16-le"),
     ],
 )
 def test_encodings_are_told_by_a_single_title_among_many(title, encoding, write):

@@ -242,7 +242,7 @@ def test_json_keeps_late_keys_and_mixed_types(write, rows, monkeypatch):
         ("// ratings\n" + JSON_LINES, "line 1: not valid JSON"),
         ('{"user": ["u"], "item": "A"}\n' * 2, "Ids must be text or numbers"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_a_broken_file_gets_a_clear_error(content, message, write):
     with pytest.raises(lw.DataError, match=message):

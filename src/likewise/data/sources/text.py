@@ -14,9 +14,8 @@ BLOCK = 1 << 22
 
 _START = 1 << 16
 _ASCII_LINES = re.compile(rb"^[\x01-\x7f]+$\n?", re.MULTILINE)
-# A few accented letters fit dozens of code pages equally well, so only the common ones are considered.
-_GUESSED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_GUESSED += ["cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_USUAL = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_OTHER_SCRIPTS = ["cp1251", "cp932", "gb18030", "cp949"]
 
 
 class Text:
@@ -107,5 +106,7 @@ class Text:
 
 
 def _encoding_of(start: bytes) -> str:
-    """Lines of plain ASCII say nothing of the encoding, and would drown out the few that do."""
-    return chardet.detect(_ASCII_LINES.sub(b"", start), include_encodings=_GUESSED)["encoding"] or "utf-8"
+    """Lines of plain ASCII would drown out the rest, and a lone accent fits any script's code page."""
+    telling = _ASCII_LINES.sub(b"", start)
+    candidates = _USUAL + _OTHER_SCRIPTS * bool(re.search(rb"[\x80-\xff]{4}", telling))
+    return chardet.detect(telling, include_encodings=candidates)["encoding"] or "utf-8"
