@@ -58,8 +58,8 @@ def ranked(threads=2):
 
 
 def test_it_follows_content_when_only_content_carries_signal():
-    events = tastes(400, 12_000, 4)  # hardly an item is met twice
-    rec = lw.fit(events, tagged(np.arange(12_000) % KINDS))
+    events = pl.DataFrame({"user": np.arange(1800) % 360, "item": np.arange(1800)})  # no item is met twice
+    rec = lw.fit(events, tagged(np.arange(2400) % KINDS))
     assert share_of_own_kind(rec) > 0.95
     assert reliance(rec, "content") > 50
     assert rec.explain(0, rec.recommend(0)[0].item)[0].kind == "content"

@@ -85,6 +85,13 @@ def test_a_new_history_is_served_without_a_refit(model):
     assert {each.item % 4 for each in rec.recommend(1000, n=5)} == {1}
 
 
+def test_als_orders_near_twins_the_same_alone_and_in_a_batch():
+    dense = clustered(200, 30)
+    rec = lw.fit(scipy.sparse.csr_array(np.hstack([dense, dense])), model=lw.ALS())
+    alone = [each[:2] for user in range(50) for each in rec.recommend(user, n=20)]
+    assert rec.recommend_many(range(50), n=20).select("item", "score").rows() == alone
+
+
 @pytest.mark.parametrize("rank", [4, 64], ids=["leading", "past the matrix's rank"])
 def test_directions_are_the_singular_vectors(rank):
     dense = clustered(300, 40, inside=0.6)

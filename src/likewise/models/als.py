@@ -1,6 +1,6 @@
 """Implicit matrix factorisation, by alternating least squares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, ClassVar
 
@@ -8,12 +8,20 @@ import numpy as np
 from pydantic import Field
 
 from likewise.data.interactions import Interactions
-from likewise.kernels.factors import dots, least_squares, lengths_of, unit
+from likewise.kernels.factors import dots, least_squares, lengths_of, on_grid, unit
 from likewise.kernels.jit import Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.models.base import Contribution, Model, Scorer
 from likewise.models.context import Context, Queries, Training
-from likewise.models.interest import attraction, from_items, interest, noise_level, vectors_of, widened
+from likewise.models.interest import (
+    attraction,
+    from_items,
+    interest,
+    noise_level,
+    proportions,
+    vectors_of,
+    widened,
+)
 from likewise.models.settings import Range
 from likewise.models.spectrum import eigen, gram, rotate
 from likewise.storage.parts import stored
@@ -64,12 +72,12 @@ class Factors(Scorer):
 
     def scores(self, queries: Queries, context: Context) -> Floats:
         tastes = self.tastes(interest(queries.histories, len(self.vectors)))
-        return widened(dots(tastes, self.vectors), context.n_items)
+        return widened(dots(on_grid(tastes), self.vectors), context.n_items)
 
     def similar(self, items: Ints, context: Context) -> Floats:
         """Cosines, shrunk for the short vectors of items that few have met."""
         return widened(
-            dots(unit(vectors_of(items, self.vectors)), self.vectors) / self._norms, context.n_items
+            dots(on_grid(unit(vectors_of(items, self.vectors))), self.vectors) / self._norms, context.n_items
         )
 
     @cached_property
@@ -79,7 +87,10 @@ class Factors(Scorer):
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
         row = interest(query.histories, len(self.vectors))
-        return from_items(row.indices, self.shares(row, vectors_of(items, self.vectors)))
+        vectors = vectors_of(items, self.vectors)
+        shares = self.shares(row, vectors)
+        rounding = vectors @ on_grid(self.tastes(row))[0] - shares.sum(axis=0)
+        return from_items(row.indices, shares + rounding * proportions(shares))
 
 
 class ALS(Model):
@@ -146,4 +157,4 @@ class ALS(Model):
                 solve(matrix, users, items, _FIT_STEPS + 2 * (done == 0))
                 solve(by_item, items, users, _FIT_STEPS)
                 report("Factorising", done + 1, self.iterations)
-            return fixing(items, matrix)[0]
+            return replace(fixing(items, matrix)[0], vectors=on_grid(items))

@@ -100,15 +100,15 @@ class EASE(Model):
 def regress(by_item: Rows, penalty: float, workers: Workers, task: str = "") -> Floats:
     """The exact weights, from a row of users for each item."""
     by_user = by_item.transposed(workers)
-    by_user = by_user.take(np.flatnonzero(by_user.lengths))
-    if 3 * by_user.height < by_item.height:
+    if 3 * np.count_nonzero(by_user.lengths) < by_item.height:
         # Few users: penalty · P = I − Xᵀ (XXᵀ + penalty · I)⁻¹ X needs only their inverse.
+        by_user = by_user.take(np.flatnonzero(by_user.lengths))
         by_item = by_user.transposed(workers)
         half = multiply(by_item, _inverse(by_user, by_item, penalty, workers, task), workers)
         inverse = multiply(by_item, np.ascontiguousarray(half.T), workers)
         inverse[np.diag_indices_from(inverse)] -= 1
     else:
-        inverse = _inverse(by_item, by_item.transposed(workers), penalty, workers, task)
+        inverse = _inverse(by_item, by_user, penalty, workers, task)
     diagonal = inverse.diagonal()
     inverse *= np.float32(-1) / np.where(diagonal == 0, np.float32(np.inf), diagonal)
     np.fill_diagonal(inverse, 0)

@@ -54,6 +54,13 @@ def from_items(
     ]
 
 
+def proportions(amounts: Floats) -> Floats:
+    """Each row's share of its column, by size."""
+    sizes = np.abs(amounts)
+    shares: Floats = sizes / np.maximum(sizes.sum(axis=0), np.float32(1e-30))
+    return shares
+
+
 def attraction(interactions: Interactions) -> Rows:
     """What there is to learn from: the pairs with some interest."""
     pairs = interest(interactions, interactions.seen.width)

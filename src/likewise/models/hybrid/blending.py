@@ -27,7 +27,7 @@ def fixed_blend(panel: Panel) -> Blend:
 
 
 def only(panel: Panel, blend: Blend, signal: int | None) -> Blend:
-    """One signal, or with None popularity, in place of the blend. Cold items keep their weights."""
+    """One signal, or with None popularity, in place of the blend. Cold items keep their order."""
     signals, measures = blend.signals.copy(), np.zeros_like(blend.measures)
     signals[:, :, :2] = 0
     if signal is None:
@@ -36,8 +36,8 @@ def only(panel: Panel, blend: Blend, signal: int | None) -> Blend:
         signals[:, signal, 0] = 1
     if signal is not None and panel.for_cold[signal]:
         signals[:, :, 2:] = signals[:, :, :2]
-    else:  # below the part's own best, as they are when it is judged
-        signals[:, :, 2:] *= np.float32(1e-3)
+    else:  # the best of them just reaches the part's leaders
+        signals[:, :, 2:] *= 0.7 / np.maximum(signals[:, :, 2:].sum(axis=(1, 2), keepdims=True), 1e-9)
     return Blend(signals, measures)
 
 

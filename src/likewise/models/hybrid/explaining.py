@@ -17,7 +17,7 @@ from likewise.models.hybrid.features import features_of, measure, split
 from likewise.models.hybrid.fixed import merged
 from likewise.models.hybrid.ranker import Ranker, Trees
 from likewise.models.hybrid.signals import Family
-from likewise.models.interest import from_items
+from likewise.models.interest import from_items, proportions
 
 FAMILIES: tuple[Family, ...] = get_args(Family)
 _USUAL_ITEMS = 32
@@ -107,14 +107,8 @@ def _from_trees(evidence: Evidence, trees: Trees, features: Floats, usual: Float
     odds = np.array([1 / (len(families) * comb(len(families) - 1, size)) for size in range(len(families))])
     for family, has in zip(families, present.T, strict=True):
         value = odds[present[~has].sum(axis=1)] @ (values[has] - values[~has])
-        added[of_lifts == family] = value * _proportions(lifts[of_lifts == family])
+        added[of_lifts == family] = value * proportions(lifts[of_lifts == family])
     return added
-
-
-def _proportions(amounts: Floats) -> Floats:
-    sizes = np.abs(amounts)
-    proportions: Floats = sizes / np.maximum(sizes.sum(axis=0), np.float32(1e-30))
-    return proportions
 
 
 def _shared_out(lift: Floats, shares: Floats) -> Floats:
@@ -123,7 +117,7 @@ def _shared_out(lift: Floats, shares: Floats) -> Floats:
     scaled = shares * (
         lift * np.sign(total) / np.maximum(np.maximum(np.abs(total), size / 4), np.float32(1e-30))
     )
-    shared: Floats = scaled + (lift - scaled.sum(axis=0)) * _proportions(shares)
+    shared: Floats = scaled + (lift - scaled.sum(axis=0)) * proportions(shares)
     return shared
 
 

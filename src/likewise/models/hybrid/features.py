@@ -64,7 +64,10 @@ def measure(evidence: Evidence, items: Ints) -> Floats:
         of_pairs.append(standing.first_met.take(items, mode="clip") - away[:, None])
         of_history += [away, standing.ago(reading.extreme_time(np.minimum))]
     blend = evidence.blended[np.arange(len(items))[:, None], items]
-    constants = np.concatenate([evidence.tops, of_history], dtype=np.float32)
-    repeated = np.broadcast_to(constants[:, :, None], (len(constants), *items.shape))
-    shortness = np.broadcast_to(shortness_of(reading)[:, None], items.shape)
-    return np.concatenate([[blend, shortness], evidence.signals_at(items), measures, of_pairs, repeated])
+    of_items = [evidence.signals_at(items), measures, of_pairs]
+    features = np.empty((2 + sum(map(len, [*of_items, evidence.tops, of_history])), *items.shape), np.float32)
+    last = 2 + sum(map(len, of_items))
+    features[0], features[1] = blend, shortness_of(reading)[:, None]
+    np.concatenate(of_items, out=features[2:last])
+    features[last:] = np.concatenate([evidence.tops, of_history])[:, :, None]
+    return features

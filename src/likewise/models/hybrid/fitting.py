@@ -1,6 +1,6 @@
 """Fitting the sources of the signals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -158,5 +158,5 @@ class _Fit:
             iterations=5 if start is None else 2,
         )
         factors = model.factorise(matrix, self.training.workers, self.training.seed, start)
-        self.start[name] = on_grid(factors.vectors)
-        return Tastes(replace(factors, vectors=self.start[name]))
+        self.start[name] = factors.vectors
+        return Tastes(factors)

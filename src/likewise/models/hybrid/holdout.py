@@ -137,10 +137,12 @@ def _some_shortened(questions: Questions, rng: np.random.Generator) -> Questions
     seen = histories.seen
     if np.count_nonzero(seen.lengths <= 3) >= _SHORTENED * len(histories):
         return questions
-    shortened = np.repeat(rng.random(len(histories)) < _SHORTENED, seen.lengths)
-    drawn = rng.random(len(seen.indices)) * np.repeat(seen.lengths, seen.lengths) < 3
-    kept = drawn & (histories.votes.data > 0)
-    empty = np.repeat(seen.keep(kept).lengths == 0, seen.lengths)
-    return replace(
-        questions, queries=Queries(histories.keep(kept | empty | ~shortened), questions.queries.users)
+    # With times, the latest likes: like a visitor's, they show what is on their mind.
+    times = np.nan_to_num(histories.filled("last_time"), nan=-np.inf)
+    order = np.lexsort((rng.random(len(times)), -times, histories.votes.data <= 0, seen.owners()))
+    lengths = np.where(
+        rng.random(len(histories)) < _SHORTENED, rng.integers(1, 4, len(histories)), seen.lengths
     )
+    kept = np.empty(len(order), np.bool_)
+    kept[order] = np.arange(len(order)) < np.repeat(seen.indptr[:-1] + lengths, seen.lengths)
+    return replace(questions, queries=Queries(histories.keep(kept), questions.queries.users))

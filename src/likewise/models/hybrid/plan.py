@@ -22,7 +22,7 @@ SIGNALS = (
     Signal("fine ALS", "fine als", "interest", 1.0),
     Signal("confident ALS", "confident als", "interest", 0.7),
     Signal("ALS with terms", "joint als", "interest", 0.7),
-    Signal("predicted rating", "ratings", "opinion", 0.5),
+    Signal("predicted rating", "ratings", "interest", 0.5),
     Signal("what comes next", "next", "latest", 0.5),
     Signal("shared terms", "words", "interest", 1.5),
     Signal("terms of recent items", "words", "recent", 0.2),
@@ -57,7 +57,7 @@ class Plan(NamedTuple):
         users = int(np.count_nonzero(seen.lengths > 1))
         by_items = max(items / 20, min(items / 3, 48))
         rank = min(_QUERY_CELLS / max(seen.width, 1), 0.6 * pairs**0.5, users / 3, by_items, 384)
-        group = int(np.clip(min((4e5 * min(pairs, 4e6) / items) ** 0.5, 150 * pairs / items), 500, 4000))
+        group = int(np.clip(min((4e5 * min(pairs, 2e6) / items) ** 0.5, 150 * pairs / items), 500, 4000))
         return cls(
             timed=bool(np.nanmin(times) < np.nanmax(times)),
             rated=len(np.unique(ratings_of(interactions).data[:: 1 + pairs // 100_000])) > 1,
@@ -81,7 +81,8 @@ class Plan(NamedTuple):
             **dict.fromkeys(("recent", "latest"), self.timed),
             **dict.fromkeys(("words", "themes"), self.content),
             **dict.fromkeys(("street", "area"), self.placed),
-            "opinion": self.rated,
+            "opinion": self.rated and self.wordy,
+            "ratings": self.rated,
             "cosines": self.sparse,
             "fine band": self.sparse and not self.wordy,
             "joint als": self.wordy,

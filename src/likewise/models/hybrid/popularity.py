@@ -1,6 +1,7 @@
 """What is known of each item whoever asks: how popular it is, how well liked, and when."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -92,16 +93,20 @@ class Standing:
             span,
         )
 
-    @property
+    @cached_property
     def measures(self) -> list[str]:
         """What a query reads."""
         return [*self.names, "era"] if len(self.era_starts) else self.names
 
     def cold(self, n_items: int) -> Bools:
-        return _stretched(self.table[:1] > 0, n_items).ravel()
+        return self._cold if n_items == len(self._cold) else _stretched(self.table[:1] > 0, n_items).ravel()
+
+    @cached_property
+    def _cold(self) -> Bools:
+        return self.table[0, :-1] > 0
 
     def _rows(self, reading: Reading) -> Array:
-        rows = np.tile(np.arange(len(self.measures)), (len(reading), 1))
+        rows = np.arange(len(self.measures)) + np.zeros((len(reading), 1), np.int64)
         if len(self.era_starts):
             rows[:, -1] += _era_of(reading.extreme_time(np.maximum), self.era_starts)
         return rows

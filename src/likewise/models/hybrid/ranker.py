@@ -154,7 +154,7 @@ def grow(pools: Pools, threads: int, seed: int) -> Trees:
         "min_data_in_leaf": 200,
         "lambda_l2": 100,
         "max_bin": 63,
-        "num_threads": threads,
+        "num_threads": min(threads, 1 + len(table) // 80_000),  # idle ones would only spin
         "seed": seed % 2**31,
         "deterministic": True,
         "force_col_wise": True,

@@ -46,6 +46,8 @@ class Reading:
 
     @cached_property
     def usual_rating(self) -> Floats:
+        if self.queries.histories.rating is None:
+            return np.full(len(self), self.context.baseline.mean, np.float32)
         ratings, seen = self.queries.histories.filled("rating"), self.queries.histories.seen
         rated = ~np.isnan(ratings)
         total, count = (

@@ -79,7 +79,7 @@ class Links(Source):
 class Successors(Links):
     """Coming next says nothing of being alike, so it is a reason of its own rather than one item's."""
 
-    text: ClassVar = ("often chosen next, after your latest picks", "seldom chosen after your latest picks")
+    text: ClassVar = ("often chosen soon after your picks", "seldom chosen soon after your picks")
 
 
 @stored
