@@ -214,7 +214,7 @@ def test_help_imports_nothing_heavy():
 import sys
 from likewise.cli import main
 assert not any(main([name, "--help"]) for name in {[command.__name__ for command in COMMANDS]})
-print(sorted({{"numpy", "polars", "numba", "rich", "fastapi"}} & set(sys.modules)))"""
+print(sorted({{"numpy", "polars", "numba", "rich", "pydantic"}} & set(sys.modules)))"""
     assert in_new_process(code).endswith("[]\n")
 
 
@@ -243,6 +243,10 @@ def test_a_misspelt_title_gets_a_suggestion_and_is_not_taken(run):
     asked = run("recommend m.likewise --liked 'Grene Nori' --format json")
     assert "Did you mean 'Green Nori'?" in asked.err
     assert {row["source"] for row in asked.json()} == {"popular"}
+
+
+def test_a_command_after_two_dashes_is_run(run):
+    assert "ItemKNN" in run("-- inspect m.likewise").out
 
 
 def test_namesakes_are_told_apart(run):

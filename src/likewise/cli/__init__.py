@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from itertools import dropwhile
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -9,6 +10,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from likewise.cli.app import run
 
-        return run(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])
+        given = sys.argv[1:] if arguments is None else arguments
+        return run(list(dropwhile("--".__eq__, given)) or ["--help"])
     except KeyboardInterrupt:
         return 130

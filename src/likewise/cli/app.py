@@ -26,6 +26,7 @@ COMMANDS: list[Callable[..., None]] = [
     serve.serve,
     serve.export,
 ]
+_HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 
 
 def run(arguments: list[str]) -> int:
@@ -35,7 +36,7 @@ def run(arguments: list[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(message)
-            typer.main.get_command(_app(arguments[0])).main(arguments, prog_name="likewise")
+            _dispatch(arguments)
     except SystemExit as finished:
         return int(finished.code or 0)
     except LikewiseError as error:
@@ -47,18 +48,17 @@ def run(arguments: list[str]) -> int:
     return 2
 
 
-def _app(wanted: str) -> typer.Typer:
-    """Building all the commands' options takes a tenth of a second, so only the wanted one gets its own."""
-    app = typer.Typer(
-        callback=_likewise,
-        add_completion=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    )
-    for command in COMMANDS:
-        function = with_groups(command) if command.__name__ == wanted else lambda: None
-        app.command(command.__name__, cls=SectionedHelp, help=command.__doc__)(function)
-    return app
+def _dispatch(arguments: list[str]) -> None:
+    """A named command runs as a program of its own, since the others' options would slow its help."""
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_HELP)
+    if wanted := next((command for command in COMMANDS if command.__name__ == arguments[0]), None):
+        app.command(cls=SectionedHelp, context_settings=_HELP)(with_groups(wanted))
+        typer.main.get_command(app).main(arguments[1:], prog_name=f"likewise {arguments[0]}")
+    else:
+        app.callback()(_likewise)
+        for command in COMMANDS:
+            app.command(command.__name__, help=command.__doc__)(lambda: None)
+        typer.main.get_command(app).main(arguments, prog_name="likewise")
 
 
 def _print_version(wanted: bool) -> None:
