@@ -36,7 +36,8 @@ def run_command(line):
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    main(["demo", "-o", "."])
+    Path("README.md").write_text("The reader has one of their own.")
+    assert main(["demo", "-o", "."]) == 0
     names = {}
     for language, code, lines_before in examples(page):
         if language == "python":

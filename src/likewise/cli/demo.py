@@ -96,9 +96,8 @@ def _serve(rec: "Recommender", port: int) -> None:
 def _write_files(folder: Path) -> None:
     from likewise.storage.atomic import replacing
 
-    contents = {
-        folder / name: (FOLDER / name).read_bytes() for name in ("ratings.csv", "places.csv", "README.md")
-    }
+    names = {"ratings.csv": "ratings.csv", "places.csv": "places.csv", "README.md": "about-the-demo.md"}
+    contents = {folder / copy: (FOLDER / name).read_bytes() for name, copy in names.items()}
     for path, content in contents.items():
         if path.exists() and path.read_bytes() != content:
             raise LikewiseError(f"{path} exists and is not the demo's. Choose another folder.")

@@ -68,7 +68,7 @@ def _announce_compiling() -> None:
         def on_start(self, _: object) -> None:
             if not self.said:
                 self.said = True
-                note("Compiling for this machine. That takes some seconds, the first time only.")
+                note("Compiling for this machine. That takes some seconds, and is kept for next time.")
 
         def on_end(self, _: object) -> None:
             pass

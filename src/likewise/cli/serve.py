@@ -80,7 +80,7 @@ def export(
     output: Output,
 ) -> None:
     """Write out the events that a server has recorded."""
-    with needs_extra("server"):
+    with needs_extra("sql"):
         from likewise.server.export import events_of
         from likewise.storage.event_store import EventStore, store_beside
 
@@ -94,7 +94,7 @@ def export(
         events, position = events_of(opened)
         output.stream([events])
         opened.note_export(position)
-    note(f"{len(events):,} events, to position {position}. A model fitted on them needs --included export.")
+    note(f"Events: {len(events):,}, to position {position}. A model fitted on them needs --included export.")
 
 
 def _seconds(text: str) -> float:
