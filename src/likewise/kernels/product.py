@@ -78,8 +78,8 @@ def top_of_product(
         raise ValueError("the norms do not fit the product")
     keys = np.empty((height, min(n, width)), np.int64)
     ruled_out = masks(allowed, hidden, height, width)
-    scoring: tuple[int, Floats, Floats, float] = formula
-    _top_of_product(*left.arrays, *right.arrays, width, *scoring, *ruled_out, least_above(floor), keys)
+    arguments = (*left.arrays, *right.arrays, width, *formula, *ruled_out, least_above(floor), keys)
+    _top_of_product(*arguments)
     return Top.of(keys) if ordered else Top(keys)
 
 

@@ -6,10 +6,10 @@ import polars as pl
 from likewise.data.interactions import Interactions
 from likewise.data.terminal import printable
 from likewise.data.wording import counted
+from likewise.errors import whole_number
 from likewise.kernels.rows import Rows
 from likewise.recommender.fitted import Fitted
 from likewise.recommender.live import Live
-from likewise.recommender.selection import whole_number
 
 
 def weighted_terms(fitted: Fitted, terms: Rows, n: int | None) -> dict[str, float]:

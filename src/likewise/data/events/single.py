@@ -107,7 +107,8 @@ class _Fields:
         rating, weight = self._number("rating"), self._number("weight")
         factor, opinion = self._meaning()
         if isinstance(rating, bool):
-            rating, opinion = None, rating * 2 - 1 if opinion is None else opinion
+            opinion = (1 if rating else -1) if opinion is None else opinion
+            rating = None
         elif rating == self.schema.unrated:
             rating = None
         elif rating is not None and not (scale.rated and scale.low <= rating <= scale.high):

@@ -87,7 +87,7 @@ def _was_coerced(column: pl.Series) -> bool:
 
 def _read_document(text: Text) -> Table:
     content = text.rest(limits.LARGEST_DOCUMENT)
-    if len(content) > limits.LARGEST_DOCUMENT:
+    if content is None:
         raise DataError(
             f"{text.name} is past the limit of 1 GB for one JSON document. Save it as JSON Lines."
         )

@@ -59,7 +59,7 @@ def stack(batches: Sequence[pl.DataFrame], name: str) -> pl.DataFrame:
     """One frame, even of batches that differ in their columns or types."""
     if all(batch.schema == batches[0].schema for batch in batches):
         return pl.concat(batches, rechunk=False)
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for key in dict.fromkeys(chain.from_iterable(batch.columns for batch in batches)):
         check_width(len(columns), name)
         parts = [batch.get_column(key, default=pl.Series(key).clear(batch.height)) for batch in batches]

@@ -43,10 +43,12 @@ class Text:
             self.check_lines(block := self._take(end))
             yield block
 
-    def rest(self, most: int) -> bytes:
-        while len(self._unread) <= most and self._fill():
-            pass
-        return self._take(len(self._unread))
+    def rest(self, most: int) -> bytes | None:
+        """None if there is more than that."""
+        while len(self._unread) <= most:
+            if not self._fill():
+                return self._take(len(self._unread))
+        return None
 
     def decode(self, block: bytes) -> str:
         try:

@@ -46,6 +46,7 @@ def infer_scale(met: RatingCounts, options: Options) -> Scale:
     ratings, blame = met.ratings, met.blame
     values, places = np.unique(ratings.to_numpy(), return_inverse=True)
     counts = np.bincount(places, met.counts.to_numpy()).astype(np.int64)
+    scale: Scale | None
     if options.scale:
         scale = _spanning(*options.scale)
         check_on_scale(met, scale)
