@@ -13,32 +13,28 @@ from likewise.kernels.neighbours import nearest_columns
 from likewise.kernels.product import product, top_of_product, with_long_rows_filled
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import Top
-from likewise.models.base import Contribution, Model, Scorer, Search
+from likewise.models.base import Contribution, Scorer
 from likewise.models.context import Context, Queries, Training
-from likewise.models.settings import Range
-from likewise.models.similarity import Measure, Similarity, Votes, floor_of, imagined_neighbours, votes_of
+from likewise.models.similarity import (
+    Measure,
+    NeighbourModel,
+    floor_of,
+    imagined_neighbours,
+    votes_of,
+)
 from likewise.storage.parts import stored
 from likewise.workers.threads import Workers
 
 
-class ItemKNN(Model):
+class ItemKNN(NeighbourModel):
     """score(u, x) = Σ sim(x, y) · vote(u, y), over the `k` items y nearest to x.
 
     `shrink` is added to the similarity's denominator, so that one shared user cannot make two items twins.
     """
 
     name: ClassVar = "item-knn"
-    fits_in_tiles: ClassVar = True
-    search: ClassVar[Search] = {
-        "k": Range(10, 1000, log=True),
-        "similarity": ("cosine", "jaccard", "bm25", "random-walk"),
-        "shrink": Range(0.1, 500.0, log=True),
-    }
 
-    k: Annotated[int, Field(ge=1)] = 100
-    similarity: Similarity = "cosine"
     shrink: Annotated[float, Field(ge=0)] = 20.0
-    votes: Votes = "signed"
 
     def fit(self, training: Training) -> "ItemNeighbours":
         return self.fit_to(training.interactions, training.workers)

@@ -4,14 +4,17 @@ The same code compares users (the rows of a users-by-items matrix) and items (it
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 
 from likewise.data.interactions import Interactions
 from likewise.kernels.jit import Array, Floats
 from likewise.kernels.product import COSINE, EUCLIDEAN, JACCARD, Formula
 from likewise.kernels.rows import Rows
+from likewise.models.base import Model, Search
+from likewise.models.settings import Range
 from likewise.storage.parts import stored
 from likewise.workers.threads import Workers
 
@@ -20,6 +23,21 @@ Votes = Literal["signed", "raw"]
 
 _BM25_SATURATION, _BM25_LENGTH = 1.2, 0.75
 _WALK_DAMPING = 0.5  # RP3beta's beta: how hard the walk's end is marked down for being popular
+
+
+class NeighbourModel(Model):
+    """The settings that user and item neighbours share."""
+
+    fits_in_tiles: ClassVar = True
+    search: ClassVar[Search] = {
+        "k": Range(10, 1000, log=True),
+        "similarity": ("cosine", "jaccard", "bm25", "random-walk"),
+        "shrink": Range(0.1, 500.0, log=True),
+    }
+
+    k: Annotated[int, Field(ge=1)] = 100
+    similarity: Similarity = "cosine"
+    votes: Votes = "signed"
 
 
 def votes_of(histories: Interactions, votes: Votes) -> Rows:

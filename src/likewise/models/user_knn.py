@@ -13,15 +13,20 @@ from likewise.kernels.means import shared_means
 from likewise.kernels.product import product, top_of_product, with_long_rows_filled
 from likewise.kernels.rows import Rows, all_below
 from likewise.kernels.select import Top
-from likewise.models.base import Contribution, Model, Scorer, Search
+from likewise.models.base import Contribution, Scorer
 from likewise.models.context import Context, Queries, Training
-from likewise.models.settings import Range
-from likewise.models.similarity import Measure, Similarity, Votes, floor_of, imagined_neighbours, votes_of
+from likewise.models.similarity import (
+    Measure,
+    NeighbourModel,
+    floor_of,
+    imagined_neighbours,
+    votes_of,
+)
 from likewise.storage.parts import stored
 from likewise.workers.threads import Workers
 
 
-class UserKNN(Model):
+class UserKNN(NeighbourModel):
     """score(u, x) = Σ sim(u, v) · vote(v, x), over the `k` users v nearest to u.
 
     With `weighted=False` each neighbour gives one vote to each item that they like. Beyond `max_users`, only
@@ -29,17 +34,8 @@ class UserKNN(Model):
     """
 
     name: ClassVar = "user-knn"
-    fits_in_tiles: ClassVar = True
-    search: ClassVar[Search] = {
-        "k": Range(10, 1000, log=True),
-        "similarity": ("cosine", "jaccard", "bm25", "random-walk"),
-        "shrink": Range(0.1, 100.0, log=True),
-    }
 
-    k: Annotated[int, Field(ge=1)] = 100
-    similarity: Similarity = "cosine"
     shrink: Annotated[float, Field(ge=0)] = 10.0
-    votes: Votes = "signed"
     weighted: bool = True
     max_users: Annotated[int, Field(ge=1)] = 1_000_000
 
