@@ -17,8 +17,7 @@ from likewise.workers.threads import Workers, spans
 
 Result = TypeVar("Result")
 
-_ENOUGH = 4000  # questions, short of which it is worth another hold-out and another fit
-_MOST = 24_000
+_LEAST, _MOST = 4000, 24_000  # questions wanted
 _LATEST_WEIGHT = 0.3  # beside a hold-out by date, which is what serving is like
 
 
@@ -60,11 +59,11 @@ def holdouts_of(training: Training, plan: Plan, kinds: list[Kind]) -> list[Holdo
     rng, pairs = np.random.default_rng(training.seed), len(training.interactions.seen.indices)
     # A question reads every item, so a very large catalogue gets fewer.
     affordable = min(pairs // 14 - 3000, 3 * 10**9 // max(training.context.n_items, 1))
-    wanted, holdouts = int(np.clip(affordable, _ENOUGH, _MOST)) // len(kinds), list[Holdout]()
+    wanted, holdouts = int(np.clip(affordable, _LEAST, _MOST)) // len(kinds), list[Holdout]()
     for turn in range(3 if 500 < pairs < 1_000_000 else 1):
         for kind in kinds:
             asked = sum(len(holdout.questions) for holdout in holdouts if holdout.kind == kind)
-            if asked < min(0.4 * wanted, _ENOUGH / len(kinds)):
+            if asked < 0.4 * wanted:
                 with_cold = plan.content or plan.placed
                 holdout = hold_out(training.interactions, kind, turn, wanted - asked, with_cold, rng)
                 if len(holdout.questions) > 0.15 * max((len(each.questions) for each in holdouts), default=0):

@@ -155,7 +155,7 @@ class _Fit:
             factors=self.plan.size(shape.share, shape.most),
             confidence=usual * shape.confidence,
             regularization=penalty * shape.strength * (1 + usual * shape.confidence) / (1 + usual),
-            iterations=5 if start is None else 2,
+            iterations=(7 if start is None else 3) - (len(matrix.indices) < _SMALL),
         )
         factors = model.factorise(matrix, self.training.workers, self.training.seed, start)
         self.start[name] = factors.vectors

@@ -15,6 +15,7 @@ SIGNALS = (
     Signal("similar users", "peers", "interest", 1.0),
     Signal("EASE", "ease", "interest", 1.5),
     Signal("EASE on recent items", "ease", "recent", 0.7),
+    Signal("EASE on ratings", "ease", "opinion", 0.5),
     Signal("broad graph filter", "broad band", "interest", 0.3),
     Signal("graph filter on recent items", "broad band", "recent", 0.3),
     Signal("fine graph filter", "fine band", "interest", 0.7),
@@ -67,7 +68,7 @@ class Plan(NamedTuple):
             sparse=items > 2 * group,
             rank=max(int(rank), 16),
             group=group,
-            kept=int(np.clip(10_000_000 // items, 30, 200)),
+            kept=int(np.clip(10_000_000 // items, 30, 200 if items > group else 800)),
         )
 
     def size(self, share: float, most: int = 384) -> int:
@@ -76,16 +77,20 @@ class Plan(NamedTuple):
 
     @property
     def signals(self) -> list[Signal]:
-        """Those whose source and view the data supports."""
+        """Those that the data supports, by name, source and view."""
         has = {
             **dict.fromkeys(("recent", "latest"), self.timed),
             **dict.fromkeys(("words", "themes"), self.content),
             **dict.fromkeys(("street", "area"), self.placed),
-            "opinion": self.rated and self.wordy,
-            "ratings": self.rated,
+            **dict.fromkeys(("opinion", "ratings"), self.rated),
+            "terms by ratings": self.wordy,
             "cosines": self.sparse,
             "fine band": self.sparse and not self.wordy,
             "joint als": self.wordy,
             "confident als": not self.wordy,
         }
-        return [signal for signal in SIGNALS if has.get(signal.view, True) and has.get(signal.source, True)]
+        return [
+            signal
+            for signal in SIGNALS
+            if all(has.get(key, True) for key in (signal.name, signal.source, signal.view))
+        ]

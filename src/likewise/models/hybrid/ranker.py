@@ -141,7 +141,7 @@ def grow(pools: Pools, threads: int, seed: int) -> Trees:
     rows = pools.filled
     sizes = rows.sum(axis=1)
     table = pools.features[:, rows].T
-    n_trees = int(np.clip(np.sqrt(pools.right.sum()), 40, 200))
+    n_trees = int(np.clip(1.25 * np.sqrt(len(sizes)), 40, 200))
     settings = {
         "objective": "lambdarank",
         "lambdarank_truncation_level": 20,
