@@ -7,17 +7,20 @@
 """
 
 import argparse
+import io
 import json
 import statistics
 import time
-from pathlib import Path
+from contextlib import redirect_stdout
 
 import numpy as np
 import polars as pl
+from harness import SHARED, THREADS, heading
+from harness import row as print_row
 
 import likewise as lw
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = SHARED / "data"
 SUITES = ("ml-small", "retail", "citeulike-t", "citeulike-t-cold", "yelp-phoenix", "ml-1m", "yelp2018")
 RATINGS = "ml-100k"
 
@@ -73,13 +76,16 @@ def ials_tuning_seconds(train):
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     matrix = df_to_sparse(train.select("user", "item").unique().to_pandas(), "user", "item")[0]
     learn, held = rowwise_train_test_split(matrix, test_ratio=0.2, random_state=0)
-    return timed(lambda: IALSRecommender.tune(learn, Evaluator(held), n_trials=20, random_seed=0))[1]
+    with redirect_stdout(io.StringIO()):  # its progress bars
+        return timed(lambda: IALSRecommender.tune(learn, Evaluator(held), n_trials=20, random_seed=0))[1]
 
 
 def ranking_row(name, options):
     suite, train, test, items = read_suite(name, options.validation)
     rec, fit = timed(
-        lambda: lw.fit(train, items, model=options.model, like_at=suite.get("liked"), seed=options.seed)
+        lambda: lw.fit(
+            train, items, model=options.model, like_at=suite.get("liked"), seed=options.seed, threads=THREADS
+        )
     )
     users = test["user"].unique().sort()
     cold = {"among": items.join(train, on="item", how="anti")["item"]} if suite["split"] == "cold" else {}
@@ -103,7 +109,9 @@ def rating_row(options):
     if options.validation:
         train = train.sample(fraction=1, shuffle=True, seed=1)
         train, test = train[10_000:], train[:10_000]
-    rec, fit = timed(lambda: lw.fit(train, folder / "u.item", model=options.model, seed=options.seed))
+    rec, fit = timed(
+        lambda: lw.fit(train, folder / "u.item", model=options.model, seed=options.seed, threads=THREADS)
+    )
     errors = rec.predict(test["user"], test["item"]) - test["rating"].to_numpy()
     rmse = float(np.sqrt(np.mean(errors**2)))
     return {"suite": f"{RATINGS} u1", "measure": "RMSE", "score": round(rmse, 4), "fit s": round(fit, 1)}, rec
@@ -118,18 +126,19 @@ def main():
     parser.add_argument("--ials", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="print each fitted recommender")
     options = parser.parse_args()
-    rows = []
+    lw.fit(pl.read_parquet(DATA / "suites" / "ml-small" / "train.parquet"), model=options.model).warm()
+    columns = ["suite", "measure", "score", "best peer", "ratio", "fit s", "one ms", "users/s"]
+    columns += ["iALS tuning s"] * options.ials
+    heading(*columns)
+    ratios = []
     for name in options.suites:
         row, rec = rating_row(options) if name == RATINGS else ranking_row(name, options)
-        rows.append(row)
-        print(row, *[rec] * options.verbose, sep="\n", flush=True)
-    table = pl.DataFrame(rows)
-    with pl.Config(
-        tbl_formatting="MARKDOWN", tbl_hide_column_data_types=True, tbl_hide_dataframe_shape=True, tbl_cols=-1
-    ):
-        print(table)
-    if "ratio" in table.columns and (ratios := table["ratio"].drop_nulls()).len():
-        print(f"Geometric mean against the best peer: {statistics.geometric_mean(ratios):.3f}x")
+        print_row(*(row.get(column) or "" for column in columns))
+        ratios += [row["ratio"]] if row.get("ratio") else []
+        if options.verbose:
+            print(rec)
+    if ratios:
+        print(f"\nGeometric mean against the best peer: {statistics.geometric_mean(ratios):.3f}x")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,9 @@
 python benchmarks/factors.py [ease] [als] [movies] [shop] [shop-100m]
 """
 
+import io
 import sys
+from contextlib import redirect_stdout
 
 import numpy as np
 import polars as pl
@@ -89,7 +91,8 @@ def als_fitters(learn, users, factors, confidence, penalty):
 
     def by_irspack(iterations):
         settings = {"alpha0": 1 / confidence, "reg": penalty / confidence, "nu": 0, "n_threads": THREADS}
-        return IALSRecommender(learn, n_components=factors, train_epochs=iterations, **settings).learn()
+        with redirect_stdout(io.StringIO()):  # its progress bar
+            return IALSRecommender(learn, n_components=factors, train_epochs=iterations, **settings).learn()
 
     def our_scores(rec):
         lists, scores = rec.recommend_many(users), np.zeros((len(users), learn.shape[1]), np.float32)
