@@ -1,5 +1,7 @@
 """The connection under the event store: all that differs between SQLite and PostgreSQL."""
 
+import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +14,7 @@ from likewise.errors import LikewiseError
 WAIT_SECONDS = 5
 
 _SESSION_SETTINGS = {
-    "sqlite": ["PRAGMA journal_mode = WAL", "PRAGMA synchronous = FULL", "PRAGMA secure_delete = ON"],
+    "sqlite": ["PRAGMA synchronous = FULL", "PRAGMA secure_delete = ON"],
     "postgresql": [
         f"SET lock_timeout = '{WAIT_SECONDS}s'",
         # A server that freezes while it holds the writers' lock must not stop the others.
@@ -66,6 +68,8 @@ class Database:
                     raise StoreError(f"Another program is reading {self}, so erased rows linger. Try again.")
 
     def _configure(self, connection: Any, _: object) -> None:
+        if self._file:
+            _write_ahead(connection)
         for setting in _SESSION_SETTINGS[self._url.get_backend_name()]:
             connection.execute(setting)
         connection.commit()
@@ -78,6 +82,19 @@ class Database:
             raise StoreError(
                 f"Cannot create the event store {file}: {error.strerror}. Name another place with --store."
             ) from error
+
+
+def _write_ahead(connection: sqlite3.Connection) -> None:
+    """Servers that open a new file together race to switch it, and here SQLite does not wait its turn."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _parse(location: str) -> sa.URL:
