@@ -1,7 +1,5 @@
 """How the linear and factor models read a history: one number a pair."""
 
-from typing import Literal
-
 import numpy as np
 
 from likewise.data.interactions import Interactions
@@ -43,13 +41,15 @@ def vectors_of(items: Ints, vectors: Floats) -> Floats:
     return found
 
 
-def from_items(
-    history: Ints, shares: Floats, kind: Literal["item", "content"] = "item"
-) -> list[list[Contribution]]:
+def from_items(history: Ints, shares: Floats) -> list[list[Contribution]]:
     """`shares` has a row for each item of the history, and a column for each score."""
     sources = history.tolist()
     return [
-        [Contribution(amount, kind, source) for amount, source in zip(column, sources, strict=True) if amount]
+        [
+            Contribution(amount, "item", source)
+            for amount, source in zip(column, sources, strict=True)
+            if amount
+        ]
         for column in shares.T.tolist()
     ]
 

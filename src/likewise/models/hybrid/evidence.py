@@ -39,7 +39,7 @@ class Blend:
         weights, measure_weights = self.for_histories(shortness)
         cold = measures[0] > 0
         whole, root = (np.where(cold, weights[:, :, 2 + at, None], weights[:, :, at, None]) for at in (0, 1))
-        of_signals: Floats = whole * signals + root * signed_root(signals)
+        of_signals = np.asarray(whole * signals + root * signed_root(signals), np.float32)
         of_measures: Floats = measure_weights.T[:, :, None] * measures
         return of_signals, of_measures
 

@@ -10,14 +10,14 @@ from typing import get_args
 
 import numpy as np
 
-from likewise.kernels.jit import Bools, Floats, Ints
+from likewise.kernels.jit import Array, Bools, Floats, Ints
 from likewise.models.base import Contribution
 from likewise.models.hybrid.evidence import Blend, Evidence
 from likewise.models.hybrid.features import features_of, measure, split
-from likewise.models.hybrid.fixed import merged
+from likewise.models.hybrid.fixed import is_about_content
 from likewise.models.hybrid.ranker import Ranker, Trees
 from likewise.models.hybrid.signals import Family
-from likewise.models.interest import from_items, proportions
+from likewise.models.interest import proportions
 
 FAMILIES: tuple[Family, ...] = get_args(Family)
 _USUAL_ITEMS = 32
@@ -34,50 +34,57 @@ _WORDING = {
 
 
 def reasons(
-    evidence: Evidence, items: Ints, pool: Ints, blend: Blend, ranker: Ranker | None
+    evidence: Evidence, items: Ints, scores: Floats, pool: Ints, blend: Blend, ranker: Ranker | None
 ) -> list[list[Contribution]]:
-    """For one query: what lifts each item, in log odds, above one with no tie to the history."""
+    """For one query: what lifts each item above one with no tie to the history, scaled to its score."""
     panel, reading = evidence.panel, evidence.reading
-    features = measure(evidence, np.concatenate([items, pool])[None])
-    usual = _usual(evidence)
-    of_signals, of_measures = _lifts(blend, features, usual)
-    ranked = np.isin(items, pool)
-    if ranker is not None and ranked.any():
-        ranker(features, np.arange(features.shape[2])[None] >= len(items))
-        own_signals, own_measures = _lifts(ranker.blend, features, usual)
-        if ranker.trees is not None:
-            lifts = np.concatenate([own_signals, own_measures])[:, : len(items)]
-            lifts += _from_trees(evidence, ranker.trees, features[:, 0, : len(items)], usual[:, 0], lifts)
-            own_signals, own_measures = np.split(lifts, [len(own_signals)])
-        of_signals[:, np.flatnonzero(ranked)] = own_signals[:, np.flatnonzero(ranked)]
-        of_measures[:, np.flatnonzero(ranked)] = own_measures[:, np.flatnonzero(ranked)]
+    of_signals, of_measures = np.split(_all_lifts(evidence, items, pool, blend, ranker), [len(panel.signals)])
     history = reading.queries.histories.seen.indices
-    shares = np.zeros((2, len(history), len(items)), np.float32)
-    wholes = _of_standing(panel.standing.measures, of_measures[:, : len(items)])
-    for signal, lift in zip(panel.signals, of_signals[:, : len(items)], strict=True):
+    shares, by_content = np.zeros((2, len(history), len(items)), np.float32)
+    wholes = _of_standing(panel.standing.measures, of_measures)
+    for signal, lift in zip(panel.signals, of_signals, strict=True):
         source = panel.sources[signal.source]
         if not lift.any():
             continue
         if whole := source.as_a_whole(lift, reading, items):
             wholes.append(whole)
         else:
-            own = source.shares(reading.view(signal.view), reading, items)
-            shares[int(source.family == "content"), : len(own)] += _shared_out(lift, own)
-    parts = zip(
-        from_items(history, shares[0]), from_items(history, shares[1], "content"), *wholes, strict=True
-    )
-    return [merged([*by_choice, *by_content, *others]) for by_choice, by_content, *others in parts]
+            own = _shared_out(lift, source.shares(reading.view(signal.view), reading, items))
+            shares[: len(own)] += own
+            by_content[: len(own)] += own * (source.family == "content")
+    kinds = np.where(is_about_content(by_content, shares), "content", "item")
+    return [
+        _adding_up_to(score, history, shares[:, at], kinds[:, at], [whole[at] for whole in wholes])
+        for at, score in enumerate(scores.tolist())
+    ]
 
 
-def adding_up_to(score: float, parts: list[Contribution]) -> list[Contribution]:
+def _all_lifts(evidence: Evidence, items: Ints, pool: Ints, blend: Blend, ranker: Ranker | None) -> Floats:
+    """In log odds: a row for each signal, then each measure, by whichever scored the item."""
+    features, usual = measure(evidence, np.concatenate([items, pool])[None]), _usual(evidence)
+    lifts, ranked = _lifts(blend, features[:, :, : len(items)], usual), np.isin(items, pool)
+    if ranker is None or not ranked.any():
+        return lifts
+    ranker(features, np.arange(features.shape[2])[None] >= len(items))
+    own = _lifts(ranker.blend, features[:, :, : len(items)], usual)
+    if ranker.trees is not None:
+        own += _from_trees(evidence, ranker.trees, features[:, 0, : len(items)], usual[:, 0], own)
+    return np.where(ranked, own, lifts)
+
+
+def _adding_up_to(
+    score: float, history: Ints, shares: Floats, kinds: Array, wholes: list[Contribution]
+) -> list[Contribution]:
     """The same proportions on the score's scale. Where the reasons mostly cancel, the rest is a base."""
-    total, size = sum(part.amount for part in parts), sum(abs(part.amount) for part in parts)
-    if not score or not size:
-        return [Contribution(score, "other", text="what any item starts with")] * bool(score)
-    scale = score / max(total, size / 4)
-    scaled = [part._replace(amount=part.amount * scale) for part in parts]
+    amounts = np.append(shares, [whole.amount for whole in wholes])
+    total, least = float(amounts.sum()), float(np.abs(amounts).sum()) / 4 + 1e-12
+    scale, some = score / max(total, least), np.flatnonzero(shares)
+    parts = list(
+        map(Contribution, (shares[some] * scale).tolist(), kinds[some].tolist(), history[some].tolist())
+    )
+    parts += [whole._replace(amount=whole.amount * scale) for whole in wholes if whole.amount]
     base = Contribution(score - total * scale, "other", text="what any item starts with")
-    return scaled if total >= size / 4 else [*scaled, base]
+    return parts if total >= least else [*parts, base]
 
 
 def _usual(evidence: Evidence) -> Floats:
@@ -88,9 +95,9 @@ def _usual(evidence: Evidence) -> Floats:
     return np.asarray(usual, np.float32)
 
 
-def _lifts(blend: Blend, features: Floats, usual: Floats) -> tuple[Floats, Floats]:
+def _lifts(blend: Blend, features: Floats, usual: Floats) -> Floats:
     of_signals, of_measures = blend.parts(*split(features, blend))
-    return of_signals[:, 0], (of_measures - blend.parts(*split(usual, blend))[1])[:, 0]
+    return np.concatenate([of_signals, of_measures - blend.parts(*split(usual, blend))[1]])[:, 0]
 
 
 def _from_trees(evidence: Evidence, trees: Trees, features: Floats, usual: Floats, lifts: Floats) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likewise.kernels.jit import Floats, Ints
+from likewise.kernels.jit import Array, Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
 from likewise.models.hybrid.evidence import Blend, Evidence, Panel, shortness_of
@@ -64,9 +64,9 @@ def measure(evidence: Evidence, items: Ints) -> Floats:
         of_pairs.append(standing.first_met.take(items, mode="clip") - away[:, None])
         of_history += [away, standing.ago(reading.extreme_time(np.minimum))]
     blend = evidence.blended[np.arange(len(items))[:, None], items]
-    of_items = [evidence.signals_at(items), measures, of_pairs]
-    features = np.empty((2 + sum(map(len, [*of_items, evidence.tops, of_history])), *items.shape), np.float32)
-    last = 2 + sum(map(len, of_items))
+    of_items: list[Array] = [evidence.signals_at(items), measures, np.array(of_pairs)]
+    last = 2 + sum(len(part) for part in of_items)
+    features = np.empty((last + len(evidence.tops) + len(of_history), *items.shape), np.float32)
     features[0], features[1] = blend, shortness_of(reading)[:, None]
     np.concatenate(of_items, out=features[2:last])
     features[last:] = np.concatenate([evidence.tops, of_history])[:, :, None]

@@ -1,7 +1,7 @@
 """A blend of whole models at weights that the user chose."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -57,8 +57,13 @@ class FixedBlend(Scorer):
         return [f"A fixed blend: {shares}.", *(line for part in self.parts for line in part.describe())]
 
 
+def is_about_content(by_content: Any, total: Any) -> Any:
+    """Whether content makes a third of a reason, for numbers or arrays."""
+    return 3 * by_content * total > total * total
+
+
 def merged(parts: list[Contribution]) -> list[Contribution]:
-    """One reason for each item of the history. It is about content if that makes a third of it."""
+    """One reason for each item of the history."""
     totals: dict[int, float] = {}
     by_content: dict[int, float] = {}
     for part in parts:
@@ -66,7 +71,7 @@ def merged(parts: list[Contribution]) -> list[Contribution]:
             totals[part.source] = totals.get(part.source, 0) + part.amount
             by_content[part.source] = by_content.get(part.source, 0) + part.amount * (part.kind == "content")
     return [
-        Contribution(total, "content" if 3 * by_content[source] / total > 1 else "item", source)
+        Contribution(total, "content" if is_about_content(by_content[source], total) else "item", source)
         for source, total in totals.items()
         if total
     ] + [part for part in parts if part.amount and part.kind not in ("item", "content")]

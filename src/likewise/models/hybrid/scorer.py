@@ -11,7 +11,7 @@ from likewise.kernels.select import Top, top_of_dense
 from likewise.models.base import Contribution, Scorer
 from likewise.models.context import Context, Queries
 from likewise.models.hybrid.evidence import Blend, Evidence, Panel
-from likewise.models.hybrid.explaining import adding_up_to, reasons
+from likewise.models.hybrid.explaining import reasons
 from likewise.models.hybrid.features import measure, pool_of
 from likewise.models.hybrid.likeness import likeness
 from likewise.models.hybrid.predicting import departures
@@ -73,10 +73,7 @@ class Learnt(Scorer):
         if not evidence.tops.any():
             return [[] for _ in items]
         scores, pool = self._scores(evidence)
-        found = reasons(evidence, items, pool, self.blend, self.ranker)
-        return [
-            adding_up_to(score, parts) for score, parts in zip(scores[0, items].tolist(), found, strict=True)
-        ]
+        return reasons(evidence, items, scores[0, items], pool, self.blend, self.ranker)
 
     def similar(self, items: Ints, context: Context) -> Floats:
         return likeness(self.panel, items, context)
