@@ -5,6 +5,8 @@ usage: neighbours.py [movies] [shop] [ml-1m] [yelp2018]
 
 import sys
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import numba
 import numpy as np
@@ -54,7 +56,7 @@ def neighbours_of(rec):
 
 def check_similarities(ours, theirs, name):
     """Ties for the last place may go to other items, so compare each row's sorted similarities."""
-    theirs = theirs.tocsr()
+    theirs = scipy.sparse.csr_matrix(theirs)
     for item in np.linspace(0, ours.shape[0] - 1, 500).astype(int):
         others = theirs[item].data[theirs[item].indices != item]
         np.testing.assert_allclose(
@@ -62,23 +64,31 @@ def check_similarities(ours, theirs, name):
         )
 
 
+def _memory_here(fit, matrix):
+    warnings.simplefilter("ignore")
+    for small in (np.ones((400, 300), np.float32), np.eye(300, dtype=np.float32)):  # loads each path's code
+        fit(scipy.sparse.csr_matrix(small))
+    return measured(lambda: fit(matrix))[2]
+
+
+def memory_of(fit, matrix):
+    """In a process of its own, where no other library's allocator is handing memory back."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        return fresh.submit(_memory_here, fit, matrix).result()
+
+
 def time_fit(matrix):
-    by_likewise(matrix)
-    rec, _, memory = measured(lambda: by_likewise(matrix))
-    ours, nearest = best_time(lambda: by_likewise(matrix), 5), neighbours_of(rec)
-    times, memories = {}, {}
+    rec = by_likewise(matrix)
+    ours, nearest, times = best_time(lambda: by_likewise(matrix), 5), neighbours_of(rec), {}
     for name, fit in PEERS.items():
-        found, times[name], memories[name] = measured(lambda fit=fit: fit(matrix))
+        found, times[name], _ = measured(lambda fit=fit: fit(matrix))
         check_similarities(nearest, found, name)
         if times[name] < 2:
             times[name] = min(times[name], best_time(lambda fit=fit: fit(matrix)))
+    memories = {name: memory_of(fit, matrix) for name, fit in PEERS.items()}
     leanest = min(memories, key=memories.get)
-    return (
-        rec,
-        nearest,
-        ours,
-        [*versus(ours, times), megabytes(memory), f"{megabytes(memories[leanest])} ({leanest})"],
-    )
+    memory = [megabytes(memory_of(by_likewise, matrix)), f"{megabytes(memories[leanest])} ({leanest})"]
+    return rec, nearest, ours, [*versus(ours, times), *memory]
 
 
 def implicit_with(weights):
@@ -103,7 +113,7 @@ def time_batch(matrix, rec, weights):
         "implicit": lambda: model.recommend(users, doubles, N=N),
     }
     best = rec.recommend_many(users, n=N).filter(rank=1, source="personal")
-    expected = peers["similaripy"]().tocsr().max(axis=1).toarray().ravel()
+    expected = scipy.sparse.csr_matrix(peers["similaripy"]()).max(axis=1).toarray().ravel()
     np.testing.assert_allclose(best["score"], expected[best["user"].to_numpy()], rtol=1e-3)
     return versus(
         best_time(lambda: rec.recommend_many(users, n=N), 7),

@@ -1,6 +1,6 @@
 """Exact nearest neighbours of every column of a sparse matrix."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from likewise.kernels.product import (
     top_of_product,
     with_long_rows_filled,
 )
-from likewise.kernels.rows import Rows
+from likewise.kernels.rows import Rows, offsets
 from likewise.kernels.select import LOWEST, Top, key_of, least_above, select
 from likewise.workers.threads import Workers, spans
 
@@ -63,8 +63,29 @@ def nearest_columns(matrix: Rows, k: int, formula: Formula, floor: float, worker
         )
         return top.to_rows(width, order)
 
-    size = max(width // 64, 16) if workers.remote else min(max(width // 32, 16), 2048)
-    return workers.stacked(search, spans(width, size) or [slice(0, 0)], _TASK)
+    if workers.remote:
+        return workers.stacked(search, spans(width, max(width // 64, 16)) or [slice(0, 0)], _TASK)
+    return _stacked_in_place(search, width, k, workers)
+
+
+def _stacked_in_place(search: Callable[[slice], Rows], width: int, k: int, workers: Workers) -> Rows:
+    """The lists are most of a fit's memory, so they are never held twice."""
+    indices, values = np.empty(width * k, np.int32), np.empty(width * k, np.float32)
+    lengths, blocks = np.empty(width, np.int64), spans(width, min(max(width // 64, 16), 1024))
+
+    def put(block: slice) -> slice:
+        found = search(block)
+        place = slice(block.start * k, block.start * k + len(found.indices))
+        indices[place], values[place], lengths[block] = found.indices, found.data, found.lengths
+        return place
+
+    filled = 0
+    for place in workers.stream(put, blocks, _TASK):  # closes the gaps that short lists leave
+        closed = slice(filled, filled + place.stop - place.start)
+        filled = closed.stop
+        if closed != place:
+            indices[closed], values[closed] = indices[place], values[place]
+    return Rows(offsets(lengths), indices[:filled], values[:filled], width)
 
 
 def _by_triangle(left: Rows, order: Ints, k: int, formula: Formula, floor: float, workers: Workers) -> Longs:

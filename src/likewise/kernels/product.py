@@ -156,7 +156,7 @@ def _add_rows(
             prefetch(starts, rows[at + 8])
             prefetch(stops, rows[at + 8])
             soon = starts[np.uint64(min(rows[at + 4], last))]
-            for line in range(4):
+            for line in range(7 if len(values) else 4):
                 prefetch(indices, soon + line * _CACHE_LINE // indices.itemsize)
                 if len(values):
                     prefetch(values, soon + line * _CACHE_LINE // values.itemsize)
@@ -223,10 +223,10 @@ def _top_of_product(
     least: int,
     out: Longs,
 ) -> None:
-    bits, ranks, lanes = np.empty(width, np.int32), np.empty(width, np.int32), np.empty(width, np.int32)
+    bits, own_ranks, lanes = np.empty(width, np.int32), np.empty(width, np.int32), np.empty(width, np.int32)
     touched, keys = np.empty(width, np.int32), np.empty(width, np.int64)
     gathered, gathered_norms = np.empty(width, np.float32), np.empty(width, np.float32)
-    sums, stops = bits.view(np.float32), indptr[1:]
+    sums, gathered_bits, stops = bits.view(np.float32), gathered.view(np.int32), indptr[1:]
     for column in range(width):
         bits[column] = UNMET
     for row in range(len(out)):
@@ -247,12 +247,16 @@ def _top_of_product(
                 gathered_norms[at] = column_norms[listed]
         norm = np.float32(0) if kind == DOT else row_norms[row]
         dots, norms = (gathered, gathered_norms) if len(listing) else (sums, column_norms)
-        to_ranks(dots, count, kind, norm, norms, shrink, ranks)
-        for at in range(0 if len(listing) else count):
-            bits[at] = UNMET
+        if kind == DOT and least > 0:  # the bits of positive sums are their ranks already
+            ranks = gathered_bits if len(listing) else bits
+        else:
+            ranks = own_ranks
+            to_ranks(dots, count, kind, norm, norms, shrink, ranks)
         for at in range(count if len(allowed) else 0):
             ranks[at] = ranks[at] if allowed[np.uint32(listing[at] if len(listing) else at)] else LOWEST
         select(ranks, listing, count, least, lanes, keys, out[row])
+        for at in range(0 if len(listing) else count):
+            bits[at] = UNMET
 
 
 @helper

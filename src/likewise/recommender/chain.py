@@ -30,6 +30,12 @@ class Lists:
     def empty(cls, height: int, n: int) -> "Lists":
         return cls(np.full((height, n), NO_KEY), np.zeros((height, n), np.int8))
 
+    @classmethod
+    def stack(cls, parts: list["Lists"]) -> "Lists":
+        return cls(
+            np.concatenate([part.keys for part in parts]), np.concatenate([part.sources for part in parts])
+        )
+
     def append(self, rows: Array, more: Top, source: int) -> None:
         places = (self.keys[rows] != NO_KEY).sum(axis=1)[:, None] + np.arange(more.keys.shape[1])
         at, offset = np.nonzero(more.filled & (places < self.keys.shape[1]))

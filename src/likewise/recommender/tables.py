@@ -8,12 +8,12 @@ import polars as pl
 
 from likewise.kernels.select import Top
 from likewise.models.context import Queries
-from likewise.recommender.chain import SOURCES, Chain
+from likewise.recommender.chain import SOURCES, Chain, Lists
 from likewise.recommender.selection import Selection
 from likewise.workers.threads import ONE_THREAD, Workers, report, spans
 
 _SOURCES = pl.Series("source", SOURCES)
-_MOST_ROWS = 2**18  # of a block's result
+_MOST_ROWS = 2**15  # of a block's result
 _FEWEST_BLOCKS = 16  # whatever the threads, since BLAS rounds differently in blocks of another size
 _BLOCKS_A_FRAME = 64
 
@@ -35,27 +35,29 @@ class Batch:
         size = min(max(count // _FEWEST_BLOCKS, 16), 2048, max(_MOST_ROWS // max(depth, 1), 1))
         blocks = spans(count, size, askers.start) or [askers]
         for some in spans(len(blocks), max(_BLOCKS_A_FRAME, 8 * workers.threads)):
-            frames: list[pl.DataFrame] = []
+            parts: list[Lists] = []
             with ONE_THREAD.bound():
-                for frame in workers.stream(self._frame, blocks[some]):
-                    frames.append(frame)
-                    report("Making lists", some.start + len(frames), len(blocks))
-            yield pl.concat(frames)
+                for lists in workers.stream(self._lists, blocks[some]):
+                    parts.append(lists)
+                    report("Making lists", some.start + len(parts), len(blocks))
+            yield self._frame(Lists.stack(parts), blocks[some.start].start)
 
     def part(self, askers: slice) -> pl.DataFrame:
         return pl.concat(self.frames(ONE_THREAD, askers))
 
-    def _frame(self, block: slice) -> pl.DataFrame:
+    def _lists(self, block: slice) -> Lists:
         queries = self.queries(block)
-        lists = self.selection.lists(self.chain, queries, self.selection.hidden(queries))
+        return self.selection.lists(self.chain, queries, self.selection.hidden(queries))
+
+    def _frame(self, lists: Lists, first_asker: int) -> pl.DataFrame:
         filled = Top(lists.keys).filled
-        rows, places = np.nonzero(filled)
+        rows, places = (each.astype(np.int32) for each in np.nonzero(filled))
         found = Top(lists.keys[filled])
         first_rank = min(self.selection.offset, len(self.items)) + 1
         return pl.DataFrame(
             [
-                self.askers[block].gather(rows),
-                pl.Series("rank", places + first_rank, pl.Int32),
+                self.askers.gather(rows + first_asker),
+                pl.Series("rank", places + first_rank),
                 self.items.gather(found.columns),
                 pl.Series("score", found.scores),
                 _SOURCES.gather(lists.sources[filled]),
