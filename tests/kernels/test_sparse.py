@@ -18,7 +18,7 @@ from likewise.kernels.product import (
     with_long_rows_filled,
 )
 from likewise.kernels.rows import Rows
-from likewise.kernels.select import top_of_dense
+from likewise.kernels.select import columns_and_scores, top_of_dense
 from likewise.workers.threads import Workers
 
 seeds, sizes = st.integers(0, 2**32), st.sampled_from([1, 2, 7, 40, 300, 1500])
@@ -51,7 +51,10 @@ def test_top_of_dense(seed, width, n, floor, tied):
     allowed, hidden = rng.random(width) < 0.8, rng.random((3, width)) < 0.1
     top = top_of_dense(scores, n, allowed, rows(hidden), floor)
     assert_top(top, scores, allowed & ~hidden & (scores > floor), n)
-    assert top.first_row() == (top.columns[0][top.filled[0]].tolist(), top.scores[0][top.filled[0]].tolist())
+    assert columns_and_scores(top.keys[0].tolist()) == (
+        top.columns[0][top.filled[0]].tolist(),
+        top.scores[0][top.filled[0]].tolist(),
+    )
 
 
 @given(seeds, sizes, densities, densities, st.booleans(), st.sampled_from([0.0, -np.inf]))

@@ -56,11 +56,13 @@ def test_a_whole_list_has_each_unseen_item_once_in_order_of_source_and_score(rec
 def test_pages_and_batches_are_cut_from_one_ordering(rec, filters):
     table = rec.recommend_many([*USERS, "u0"], n=4, offset=2, **filters)
     expected = []
+    each = rec.recommend_each(USERS, n=4, **filters)
+    assert [ids(found) for found in each] == [ids(rec.recommend(user, n=4, **filters)) for user in USERS]
     for user in [*USERS, "u0"]:
         whole = rec.recommend(user, n=100, **filters)
         assert rec.recommend(user, n=3, **filters) == whole[:3]
         assert rec.recommend(user, n=4, offset=2, **filters) == whole[2:6]
-        expected += [(user, rank, each.item, each.source) for rank, each in enumerate(whole[2:6], 3)]
+        expected += [(user, rank, one.item, one.source) for rank, one in enumerate(whole[2:6], 3)]
     assert table.columns == ["user", "rank", "item", "score", "source"]
     assert table.drop("score").rows() == expected
 

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -211,3 +212,14 @@ def test_metrics_count_requests_and_hold_no_ids(reader):
     reader.get(LIST, params={"offset": 1})
     assert reader.metric(name) == before + 2
     assert "d001" not in reader.get("/metrics").text
+
+
+def test_lists_asked_for_together_each_go_to_their_own_asker(reader, rec):
+    asked = [(f"d{at:03}", n) for at in range(1, 41) for n in (2, 3)]
+
+    def ask(user, n):
+        return [record["item"] for record in reader.get(f"/v1/users/{user}/recommendations?n={n}").json()]
+
+    with ThreadPoolExecutor(12) as pool:
+        answers = list(pool.map(ask, *zip(*asked, strict=True)))
+    assert answers == [[found.item for found in rec.recommend(user, n=n)] for user, n in asked]

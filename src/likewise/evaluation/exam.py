@@ -62,7 +62,7 @@ class Exam:
         if not len(self.users):
             raise DataError(
                 f"There is nothing to measure. {self.split.description} That left no known user with a liked "
-                'item to find. Try more data, fewer filters, another split= or a lower like_at=.'
+                "item to find. Try more data, fewer filters, another split= or a lower like_at=."
             )
         if self.max_users and len(self.users) > self.max_users:
             rng = np.random.default_rng(self.fitting["seed"])

@@ -44,12 +44,6 @@ class Top:
         ranks = ~(self.keys >> 32).astype(np.int32)
         return (ranks ^ ((ranks >> 31) & 0x7FFFFFFF)).view(np.float32)
 
-    def first_row(self) -> tuple[list[int], list[float]]:
-        """Its columns and scores. For one short list, plain Python is quicker than NumPy."""
-        keys = [key for key in self.keys[0].tolist() if key != NO_KEY]
-        bits = [~(key >> 32) if key < 0 else (key >> 32) | 0x80000000 for key in keys]
-        return [key & 0xFFFFFFFF for key in keys], array("f", array("I", bits).tobytes()).tolist()
-
     def to_rows(self, width: int, names: Ints = _NO_NAMES) -> Rows:
         """With `names`, column c is called `names[c]`."""
         count = np.count_nonzero(self.filled)
@@ -57,6 +51,13 @@ class Top:
         columns, bits = np.empty(count, np.int32), np.empty(count, np.int32)
         _unpack(np.ascontiguousarray(self.keys), names, indptr, columns, bits)
         return Rows(indptr, columns, bits.view(np.float32), width)
+
+
+def columns_and_scores(keys: list[int]) -> tuple[list[int], list[float]]:
+    """Of one short list, for which plain Python is quicker than NumPy."""
+    keys = [key for key in keys if key != NO_KEY]
+    bits = [~(key >> 32) if key < 0 else (key >> 32) | 0x80000000 for key in keys]
+    return [key & 0xFFFFFFFF for key in keys], array("f", array("I", bits).tobytes()).tolist()
 
 
 @kernel

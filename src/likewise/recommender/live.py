@@ -56,6 +56,13 @@ class Live:
             history = history_of(fitted.interactions, self._changed, position)
         return fitted, Queries(history, np.array((position,), np.int32))
 
+    def queries(self, users: list[Any]) -> tuple[Fitted, Queries]:
+        """The same for a few users, at a cost that does not grow with the number of changed ones."""
+        with self._publishing:
+            fitted, positions = self.fitted, [self.users.find(user) for user in users]
+            changed = {user: self._changed[user] for user in positions if user in self._changed}
+        return fitted, Audience(fitted, np.array(positions, np.int32), changed).queries(slice(None))
+
     def audience(self, users: Iterable[Any] | None) -> tuple[Audience, Ids]:
         """These users, or all of them."""
         with self._writing:

@@ -10,7 +10,7 @@ from likewise.data.ids import Id, labels_of
 from likewise.data.live_events import parse_events, read_items
 from likewise.errors import ModelFileError, QueryError, whole_number
 from likewise.kernels.jit import Doubles
-from likewise.kernels.select import Top
+from likewise.kernels.select import columns_and_scores
 from likewise.models.base import Model, Scorer
 from likewise.models.content_based import ContentScorer
 from likewise.models.context import Queries
@@ -67,6 +67,13 @@ class Recommender(Lookups):
     ) -> Recommendations:
         """The best `n` items for a user, a visitor's likes and dislikes, some words, or all three."""
         return self._answer(question(self._live, user, liked, disliked, about), n, filters)
+
+    def recommend_each(
+        self, users: Iterable[Id], *, n: int = 10, **filters: Unpack[Filters]
+    ) -> list[Recommendations]:
+        """`recommend` for a handful of users at once, which is quicker than one by one."""
+        fitted, queries = self._live.queries(list(several(users)))
+        return self._answers(Question(fitted, queries, Chain(fitted, fitted.scorer), []), n, filters)
 
     def recommend_many(
         self,
@@ -242,11 +249,16 @@ class Recommender(Lookups):
         return Recommender, (self._live.snapshot(), self._workers)
 
     def _answer(self, asked: Question, n: int, filters: Filters) -> Recommendations:
+        return self._answers(asked, n, filters)[0]
+
+    def _answers(self, asked: Question, n: int, filters: Filters) -> list[Recommendations]:
         selection = self._selection(asked.fitted, n, filters)
         lists = selection.lists(asked.chain, asked.query, selection.hidden(asked.query))
-        items, scores = Top(lists.keys).first_row()
-        sources = [SOURCES[source] for source in lists.sources[0].tolist()]
-        return Recommendations(self._records(asked.fitted, items, scores, sources), asked.skipped)
+        answers = []
+        for keys, sources in zip(lists.keys.tolist(), lists.sources.tolist(), strict=True):
+            records = self._records(asked.fitted, *columns_and_scores(keys), [SOURCES[at] for at in sources])
+            answers.append(Recommendations(records, asked.skipped))
+        return answers
 
     def _batch(self, users: Iterable[Id] | None, n: int, filters: Filters) -> Batch:
         given = None if users is None else several(users)
