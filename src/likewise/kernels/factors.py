@@ -47,8 +47,7 @@ def lengths_of(vectors: Floats) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     """Each row at length 1, unless it is all zeros."""
-    units: Floats = vectors / np.maximum(lengths_of(vectors), 1e-12)[:, None]
-    return units
+    return plain(vectors / np.maximum(lengths_of(vectors), 1e-12)[:, None], np.float32)
 
 
 def on_grid(vectors: Floats) -> Floats:
