@@ -1,6 +1,6 @@
-"""EASE and ALS beside irspack and implicit, and the default model on the large made-up logs.
+"""EASE and ALS beside irspack and implicit.
 
-python benchmarks/factors.py [ease] [als] [movies] [shop] [shop-100m]
+usage: factors.py [ease] [als]
 """
 
 import io
@@ -8,18 +8,12 @@ import sys
 from contextlib import redirect_stdout
 
 import numpy as np
-import polars as pl
 import scipy.sparse
 from harness import (
     THREADS,
     best_time,
     heading,
-    made_up_log,
-    measured,
-    median_time,
-    megabytes,
     row,
-    seconds,
     user_items,
     versus,
 )
@@ -126,32 +120,10 @@ def als():
         row(name, f"{bar:.4f}", *versus(times.pop("Likewise"), times))
 
 
-def hybrid(shape, scale=1):
-    path = made_up_log(shape, scale)
-    lw.fit(pl.read_parquet(path, n_rows=50_000), threads=THREADS)  # compiles
-    rec, fit, peak = measured(lambda: lw.fit(path, threads=THREADS))
-    users = rec.users.sample(2000, seed=0)
-    one, many = (
-        median_time(rec.recommend, users[:300]),
-        best_time(lambda: rec.recommend_many(users), rounds=1),
-    )
-    heading("Hybrid()", "fit", "memory added", "one user", "users a second")
-    row(f"{shape}, scale {scale}", seconds(fit), megabytes(peak), seconds(one), f"{len(users) / many:,.0f}")
-    print(rec)
-
-
-PARTS = {
-    "ease": ease,
-    "als": als,
-    "movies": lambda: hybrid("movies"),
-    "shop": lambda: hybrid("shop"),
-    "shop-100m": lambda: hybrid("shop", 10),
-}
-
-
 def main(names=()):
-    for name in names or list(PARTS)[:-1]:
-        PARTS[name]()
+    for part in (ease, als):
+        if not names or part.__name__ in names:
+            part()
 
 
 if __name__ == "__main__":
