@@ -233,3 +233,18 @@ def test_a_missing_openmp_library_is_named(monkeypatch, tmp_path):
     monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
     with pytest.raises(lw.LikewiseError, match="OpenMP"):
         grow(None, threads=1, seed=0)
+
+
+def test_a_hoarder_teaches_from_a_sample_and_is_served_from_everything(monkeypatch):
+    monkeypatch.setattr("likewise.models.hybrid.model._LONGEST_HISTORY", 10)
+    events = [{"user": "hoarder", "item": item} for item in range(60)] + [
+        {"user": "u", "item": item} for item in (0, 60)
+    ]
+    rec = lw.fit(events)
+    assert [found.item for found in rec.recommend("hoarder")] == [60]
+    assert (
+        0
+        < sum(found.source == "personal" for found in rec.similar_items(1, n=60))
+        + sum(found.source == "personal" for found in rec.similar_items(60, n=60))
+        < 40
+    )

@@ -25,6 +25,7 @@ from likewise.models.hybrid.scorer import Learnt
 from likewise.workers.threads import Workers
 
 _MOST_PAIRS = 20_000_000
+_LONGEST_HISTORY = 5000
 
 
 def _as_pairs(weights: Any) -> Any:
@@ -81,7 +82,7 @@ class Hybrid(Model):
         return FixedBlend(names, [model.fit(training) for model in models], list(weights))
 
     def _learn(self, training: Training) -> Scorer:
-        training, notes = _sampled(training)
+        training, notes = _sampled(_without_hoards(training))
         with Workers(
             1
         ).bound():  # BLAS adds in another order on more threads; blocks of work fill them instead
@@ -108,6 +109,19 @@ class Hybrid(Model):
             return sum(model.memory_needed(interactions) for model, _ in self._blended())
         seen = interactions.seen
         return 200 * min(len(seen.indices), _MOST_PAIRS) + 12 * len(seen.indices) + 1500 * seen.width
+
+
+def _without_hoards(training: Training) -> Training:
+    """Only a sample of a very long history teaches: its cost grows with its square, and it says little."""
+    lengths = training.interactions.seen.lengths
+    if lengths.max(initial=0) <= _LONGEST_HISTORY:
+        return training
+    kept = np.repeat(lengths <= _LONGEST_HISTORY, lengths)
+    long = lengths[lengths > _LONGEST_HISTORY]
+    kept[~kept] = np.random.default_rng(training.seed).random(long.sum()) < np.repeat(
+        _LONGEST_HISTORY / long, long
+    )
+    return replace(training, interactions=training.interactions.keep(kept))
 
 
 def _sampled(training: Training) -> tuple[Training, list[str]]:
