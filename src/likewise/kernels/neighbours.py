@@ -1,6 +1,7 @@
 """Exact nearest neighbours of every column of a sparse matrix."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from likewise.kernels.select import LOWEST, Top, key_of, least_above, select
 from likewise.workers.threads import Workers, spans
 
 _TASK = "Finding neighbours"
-_STRIP = 96  # rows of the triangle at a time: a strip should stay in the processor's cache
+_STRIP = 64  # rows of the triangle at a time: a strip should stay in the processor's cache
 # Below this many multiply-adds, the paths that need more kernels cost more to compile than they save.
 _WORTH_COMPILING = 2e7
 
@@ -29,23 +30,23 @@ def nearest_columns(matrix: Rows, k: int, formula: Formula, floor: float, worker
     """Row x of the result holds the `k` columns most like column x, above `floor`, in no order.
 
     Columns are renumbered by how many entries they have, so that the sums most often added to share cache
-    lines. A tie for the last place thus goes to the fuller column, then the lower.
+    lines. A tie for the last place thus goes to the fuller column, then the lower. Indices may have 16 bits.
     """
     width, k = matrix.width, min(k, matrix.width)
     left = matrix.transposed(workers)
     order = np.argsort(-left.lengths, kind="stable").astype(np.int32)
     if formula.kind != DOT:
         formula = formula._replace(column_norms=formula.column_norms[order])
-    work = float(np.square(matrix.lengths).sum())
+    work, long_work = _terms(matrix)
     narrow = width <= 2**16 and work > _WORTH_COMPILING
     renumbered: Array = np.empty(width, np.uint16 if narrow else np.int32)
     renumbered[order] = np.arange(width)
     if narrow and not workers.remote and work > 6 * width * max(width, matrix.height / _STRIP):
         keys = _by_triangle(left, order, k, formula.of_rows(order), floor, workers)
+        del left
         return Top(keys[renumbered]).to_rows(width, order)
     # Filling a row makes it meet every column, so it is only for where a sum of zero counts for nothing.
-    long = matrix.lengths[matrix.lengths >= long_row(width)]
-    fill = floor >= 0 and formula.kind != EUCLIDEAN and np.square(long).sum() > 0.8 * work
+    fill = floor >= 0 and formula.kind != EUCLIDEAN and long_work > 0.8 * work
 
     def renamed(tile: slice) -> Rows:
         rows = matrix.take(tile)
@@ -65,12 +66,21 @@ def nearest_columns(matrix: Rows, k: int, formula: Formula, floor: float, worker
 
     if workers.remote:
         return workers.stacked(search, spans(width, max(width // 64, 16)) or [slice(0, 0)], _TASK)
-    return _stacked_in_place(search, width, k, workers)
+    return _stacked_in_place(search, width, k, renumbered.dtype, workers)
 
 
-def _stacked_in_place(search: Callable[[slice], Rows], width: int, k: int, workers: Workers) -> Rows:
+def _terms(matrix: Rows) -> tuple[int, int]:
+    """How many terms the product has, and how many of them come from long rows."""
+    lengths = matrix.lengths
+    long = lengths[lengths >= long_row(matrix.width)]
+    return int(lengths @ lengths), int(long @ long)
+
+
+def _stacked_in_place(
+    search: Callable[[slice], Rows], width: int, k: int, index_type: Any, workers: Workers
+) -> Rows:
     """The lists are most of a fit's memory, so they are never held twice."""
-    indices, values = np.empty(width * k, np.int32), np.empty(width * k, np.float32)
+    indices, values = np.empty(width * k, index_type), np.empty(width * k, np.float32)
     lengths, blocks = np.empty(width, np.int64), spans(width, min(max(width // 64, 16), 1024))
 
     def put(block: slice) -> slice:
@@ -112,7 +122,7 @@ def _by_triangle(left: Rows, order: Ints, k: int, formula: Formula, floor: float
         _start_lists(sums, *formula, least, keys, bars)
         return sums
 
-    for sums in workers.stream(multiply, with_stops(), _TASK, total=len(strips)):
+    for sums in workers.stream(multiply, with_stops(), _TASK, total=len(strips), ahead=1):
         _offer(sums, *formula, keys, bars)
     return keys
 

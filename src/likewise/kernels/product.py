@@ -102,18 +102,26 @@ def long_row(width: int) -> int:
 def with_long_rows_filled(rows: Rows, shortest: int | None = None) -> Rows:
     """The same matrix, faster to multiply by: the rows of popular items are long, and in most histories."""
     lengths = rows.lengths
-    long = np.flatnonzero(lengths >= (shortest or long_row(rows.width)))
-    if not len(long):
+    long = lengths >= (shortest or long_row(rows.width))
+    if not long.any():
         return rows
-    lengths[long] = rows.width
-    is_long = np.zeros(rows.height, np.bool_)
-    is_long[long] = True
-    filled, short = np.repeat(is_long, lengths), np.repeat(~is_long, rows.lengths)
-    indices, values = np.empty(len(filled), rows.indices.dtype), np.empty(len(filled), np.float32)
-    indices[filled] = np.tile(np.arange(rows.width, dtype=np.int32), len(long))
-    values[filled] = rows.take(long).to_dense().ravel()
-    indices[~filled], values[~filled] = rows.indices[short], rows.data[short]
-    return Rows(offsets(lengths), indices, values, rows.width)
+    indptr = offsets(np.where(long, rows.width, lengths))
+    indices, values = np.empty(indptr[-1], rows.indices.dtype), np.zeros(indptr[-1], np.float32)
+    _fill(*rows.arrays, long, indptr, indices, values)
+    return Rows(indptr, indices, values, rows.width)
+
+
+@kernel
+def _fill(
+    indptr: Longs, indices: Array, values: Floats, long: Bools, ends: Longs, columns: Array, filled: Floats
+) -> None:
+    for row in range(len(long)):
+        start = ends[row]
+        for column in range(ends[row + 1] - start if long[row] else 0):
+            columns[start + column] = column
+        for at in range(indptr[row], indptr[row + 1]):
+            place = start + (indices[at] if long[row] else at - indptr[row])
+            columns[place], filled[place] = indices[at], values[at] if len(values) else 1
 
 
 @inline
@@ -141,6 +149,7 @@ def to_ranks(
 @helper
 def _add_rows(
     rows: Ints,
+    count: int,
     weights: Floats,
     starts: Longs,
     stops: Longs,
@@ -149,9 +158,14 @@ def _add_rows(
     sums: Floats,
     touched: Ints,
 ) -> None:
-    """Add these rows, weighted, to `sums`, listing each term's column in `touched` unless that is empty."""
-    listed, last = np.uint64(0), len(stops) - 1
-    for at in range(len(rows) if len(stops) else 0):
+    """Add the first `count` of these rows, weighted, to `sums`. The others are wanted next.
+
+    Each term's column is listed in `touched`, unless that is empty.
+    """
+    listed, last, width = np.uint64(0), len(stops) - 1, np.uint64(len(sums))
+    a = b = c = np.uint64(0)  # where full rows start that wait to be added four at a time, in one pass
+    wa = wb = wc = np.float32(0)
+    for at in range(count if len(stops) else 0):
         if at + 8 < len(rows):  # rows lie all over memory: ask early for where one is, then for the row
             prefetch(starts, rows[at + 8])
             prefetch(stops, rows[at + 8])
@@ -175,12 +189,20 @@ def _add_rows(
         elif not len(values):
             for entry in range(start, stop):
                 sums[np.uint32(indices[entry])] += weight
-        elif stop - start == len(sums):
-            for place in range(np.uint64(len(sums))):
-                sums[place] += weight * values[start + place]
-        else:
+        elif stop - start != width:
             for entry in range(start, stop):
                 sums[np.uint32(indices[entry])] += weight * values[entry]
+        elif wc == 0:
+            a, b, c, wa, wb, wc = start, a, b, weight, wa, wb
+        else:
+            for x in range(width):
+                pair = weight * values[start + x] + wa * values[a + x]
+                sums[x] += pair + wb * values[b + x] + wc * values[c + x]
+            wa = wb = wc = np.float32(0)
+    while wa != 0:
+        for x in range(width):
+            sums[x] += wa * values[a + x]
+        a, b, wa, wb, wc = b, c, wb, wc, np.float32(0)
 
 
 @kernel
@@ -200,8 +222,8 @@ def _product(
         for column in range(out.shape[1]):
             bits[row, column] = UNMET
         start, stop = left_indptr[row], left_indptr[row + 1]
-        rows, weights = left_indices[start:stop], left_values[start:stop]
-        _add_rows(rows, weights, starts, stops, indices, values, out[row, :width], rows[:0])
+        rows, weights = left_indices[start:], left_values[start:]
+        _add_rows(rows, stop - start, weights, starts, stops, indices, values, out[row, :width], rows[:0])
 
 
 @kernel
@@ -231,10 +253,10 @@ def _top_of_product(
         bits[column] = UNMET
     for row in range(len(out)):
         start, stop = left_indptr[row], left_indptr[row + 1]
-        rows, weights = left_indices[start:stop], left_values[start:stop]
-        terms = _count_terms(rows, weights, indptr, width)
+        rows, weights = left_indices[start:], left_values[start:]
+        terms = _count_terms(rows[: stop - start], weights, indptr, width)
         listing = touched[: terms if terms * _SPARSE_ROW < width else 0]
-        _add_rows(rows, weights, indptr, stops, indices, values, sums, listing)
+        _add_rows(rows, stop - start, weights, indptr, stops, indices, values, sums, listing)
         for at in range(hidden_indptr[row], hidden_indptr[row + 1]):
             if hidden[at] < width:
                 bits[np.uint32(hidden[at])] = UNMET

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from likewise.kernels.intrinsics import prefetch
 from likewise.kernels.jit import Array, Bools, Doubles, Floats, Ints, Longs, kernel
 from likewise.storage.parts import stored
 from likewise.workers.threads import ONE_THREAD, Join, Workers, concatenated
 
 ALL_ONES = np.empty(0, np.float32)
-_IN_ORDER = np.empty(0, np.int32)
+_IN_ORDER = _PLACES = np.empty(0, np.int32)
 _WORTH_THREADS = 500_000  # entries
 
 
@@ -141,7 +142,13 @@ class Rows:
         return indptr, np.repeat(starts - indptr[:-1], lengths) + np.arange(indptr[-1])
 
     def take(self, rows: slice | Array) -> "Rows":
-        return self._select(*self.locate(rows))
+        if isinstance(rows, slice):
+            return self._select(*self.locate(rows))
+        starts = self.indptr[rows]
+        indptr = offsets(self.indptr[rows + 1] - starts)
+        bits = None if self.values is None else _gather(self.values.view(np.int32), starts, indptr)
+        values = None if bits is None else bits.view(np.float32)
+        return Rows(indptr, _gather(self.indices, starts, indptr), values, self.width)
 
     def keep(self, entries: Bools) -> "Rows":
         return self._select(offsets(entries)[self.indptr], entries)
@@ -158,9 +165,17 @@ class Rows:
         return Rows(indptr, self.indices[entries], values, self.width)
 
     def transposed(
-        self, workers: Workers = ONE_THREAD, order: Ints | None = None, index_type: Any = np.int32
+        self,
+        workers: Workers = ONE_THREAD,
+        order: Ints | None = None,
+        index_type: Any = np.int32,
+        *,
+        spend: bool = False,
     ) -> "Rows":
-        """Its indices come out sorted. With `order`, it is the transpose of the rows taken in that order."""
+        """Its indices come out sorted. With `order`, it is the transpose of the rows taken in that order.
+
+        With `spend`, this matrix gives up its values halfway, so that the two are never whole at once.
+        """
         if workers.remote and len(tiles := workers.tiles(self.indptr)) > 1:
             return self._transposed_in_tiles(workers, tiles)
         n_parts = workers.threads if len(self.indices) > _WORTH_THREADS else 1
@@ -174,11 +189,16 @@ class Rows:
         )
         indptr = offsets(free.sum(axis=0))
         free = indptr[:-1] + np.cumsum(free, axis=0) - free
-        indices, values = np.empty(len(self.indices), index_type), np.empty_like(self.arrays[2])
-        workers.map(
-            lambda at: _transpose(*self.arrays, order, *parts[at], free[at], indices, values), range(n_parts)
-        )
-        return Rows(indptr, indices, None if self.values is None else values, self.height)
+
+        def dealt(cargo: Ints, dtype: Any) -> Array:
+            out, matrix = np.empty(len(self.indices), dtype), (self.indptr, self.indices, cargo, order)
+            workers.map(lambda at: _deal(*matrix, *parts[at], free[at].copy(), out), range(n_parts))
+            return out
+
+        values = None if self.values is None else dealt(self.values.view(np.int32), np.int32).view(np.float32)
+        if spend:
+            self.values = None
+        return Rows(indptr, dealt(_PLACES, index_type), values, self.height)
 
     def _transposed_in_tiles(self, workers: Workers, tiles: list[slice]) -> "Rows":
         """Each tile is turned on its own, and then each column's pieces are put together."""
@@ -222,6 +242,16 @@ class Rows:
 
 
 @kernel
+def _gather(entries: Array, starts: Longs, indptr: Longs) -> Array:
+    out = np.empty(indptr[-1], entries.dtype)
+    for row in range(len(starts)):
+        start, place = np.uint64(starts[row]), np.uint64(indptr[row])
+        for at in range(np.uint64(indptr[row + 1]) - place):
+            out[place + at] = entries[start + at]
+    return out
+
+
+@kernel
 def _column_sums(indices: Ints, values: Floats, width: int) -> Doubles:
     sums = np.zeros(width)
     for at in range(len(indices)):
@@ -238,23 +268,16 @@ def _count_columns(indptr: Longs, indices: Ints, order: Ints, start: int, stop: 
 
 
 @kernel
-def _transpose(
-    indptr: Longs,
-    indices: Ints,
-    values: Floats,
-    order: Ints,
-    start: int,
-    stop: int,
-    free: Longs,
-    out_indices: Array,
-    out_values: Floats,
+def _deal(
+    indptr: Longs, indices: Ints, cargo: Ints, order: Ints, start: int, stop: int, free: Longs, out: Array
 ) -> None:
+    """Put each entry's cargo in its column's next free slot. With no cargo, its row's place goes there."""
+    last = np.uint64(len(indices) - 1)
     for place in range(start, stop):
         row = order[place] if len(order) else place
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            prefetch(out, free[np.uint32(indices[min(at + np.uint64(16), last)])])
             column = np.uint32(indices[at])
-            slot = np.uint64(free[column])
-            free[column] += 1
-            out_indices[slot] = place
-            if len(values):
-                out_values[slot] = values[at]
+            slot = free[column]
+            free[column] = slot + 1
+            out[np.uint64(slot)] = cargo[at] if len(cargo) else place

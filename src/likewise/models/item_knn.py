@@ -1,7 +1,8 @@
 """Item-based collaborative filtering."""
 
-from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -50,19 +51,27 @@ class ItemKNN(NeighbourModel):
         nearest = nearest_columns(
             matrix, self.k, measure.formula(sizes, sizes), floor_of(self.votes), workers
         )
-        return ItemNeighbours(self, nearest, with_long_rows_filled(nearest.transposed(workers)))
+        nearest_to = nearest.transposed(workers, spend=not workers.remote)
+        return ItemNeighbours(self, nearest if workers.remote else None, with_long_rows_filled(nearest_to))
 
     def memory_needed(self, interactions: Interactions) -> int:
         n_items = interactions.seen.width
-        return super().memory_needed(interactions) + 16 * n_items * min(self.k, n_items)
+        return super().memory_needed(interactions) + 12 * n_items * min(self.k, n_items)
 
 
 @stored
 @dataclass(frozen=True, eq=False)
 class ItemNeighbours(Scorer):
     settings: ItemKNN
-    nearest: Rows  # row x: the items nearest to x
+    nearest: Rows | None  # row x: the items nearest to x. Lists do without, so it is made when needed
     nearest_to: Rows  # its transpose, row y: the items that have y among their nearest
+
+    @cached_property
+    def _nearest(self) -> Rows:
+        return self.nearest or self.nearest_to.nonzero().transposed()
+
+    def for_file(self) -> Self:
+        return replace(self, nearest=self._nearest)
 
     def scores(self, queries: Queries, context: Context) -> Floats:
         return product(votes_of(queries.histories, self.settings.votes), self.nearest_to, context.n_items)
@@ -73,10 +82,10 @@ class ItemNeighbours(Scorer):
         )
 
     def similar(self, items: Ints, context: Context) -> Floats:
-        return product(Rows.one_each(items, context.n_items), self.nearest, context.n_items)
+        return product(Rows.one_each(items, context.n_items), self._nearest, context.n_items)
 
     def top_similar(self, items: Ints, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
-        return top_of_product(Rows.one_each(items, context.n_items), self.nearest, n, allowed, hidden)
+        return top_of_product(Rows.one_each(items, context.n_items), self._nearest, n, allowed, hidden)
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
         votes = votes_of(query.histories, self.settings.votes)
@@ -89,6 +98,6 @@ class ItemNeighbours(Scorer):
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
         departures = context.baseline.departures(queries.histories)
         lift = shared_means(
-            departures, self.nearest, wanted, imagined_neighbours(self.settings.shrink), left_weighs=False
+            departures, self._nearest, wanted, imagined_neighbours(self.settings.shrink), left_weighs=False
         )
         return super().predict(queries, wanted, context) + lift

@@ -121,6 +121,7 @@ class _Writer:
         name = type(value).__name__
         if PARTS.get(name) is not type(value):
             raise ModelFileError(f"A {name} cannot be saved in a model file.")
+        value = value.for_file() if hasattr(value, "for_file") else value
         return ["part", name, {field.name: self.node(getattr(value, field.name)) for field in fields(value)}]
 
     def _table(self, frame: pl.DataFrame) -> tuple[int, int]:

@@ -12,6 +12,7 @@ def stored(part: Part) -> Part:
 
     Fields may hold arrays, Polars frames and series, JSON values, tuples, lists, text-keyed dicts and other
     stored classes. A `check()` method, if there is one, runs on load and raises `ValueError` on nonsense.
+    A `for_file()` method gives what is written instead, with whatever would be slow to make after each load.
     """
     PARTS[part.__name__] = part
     return part

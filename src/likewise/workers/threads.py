@@ -119,23 +119,30 @@ class Workers:
         return list(self.stream(work, blocks, task))
 
     def stream(
-        self, work: Callable[[Block], Result], blocks: Iterable[Block], task: str = "", total: int = 0
+        self,
+        work: Callable[[Block], Result],
+        blocks: Iterable[Block],
+        task: str = "",
+        total: int = 0,
+        ahead: int = 4,
     ) -> Iterator[Result]:
-        """Results in the order of the blocks, with only a few in memory at a time."""
+        """Results in the order of the blocks, with about `ahead` for each thread in memory at a time."""
         total = len(blocks) if isinstance(blocks, Sized) else total
-        results = map(work, blocks) if min(self.threads, total) <= 1 else self._pooled(work, blocks)
+        results = map(work, blocks) if min(self.threads, total) <= 1 else self._pooled(work, blocks, ahead)
         for done, result in enumerate(results, 1):
             report(task, done, total)
             yield result
 
-    def _pooled(self, work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
+    def _pooled(
+        self, work: Callable[[Block], Result], blocks: Iterable[Block], ahead: int
+    ) -> Iterator[Result]:
         pool = ThreadPoolExecutor(self.threads)
         pending: deque[Future[Result]] = deque()
         try:
             with ONE_THREAD.bound():  # the blocks already fill the cores
                 for block in blocks:
                     pending.append(pool.submit(work, block))
-                    if len(pending) > 4 * self.threads:
+                    if len(pending) > ahead * self.threads:
                         yield pending.popleft().result()
                 while pending:
                     yield pending.popleft().result()
