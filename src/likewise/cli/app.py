@@ -1,5 +1,7 @@
 """The commands as one program, and what becomes of errors."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -30,6 +32,7 @@ _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 
 
 def run(arguments: list[str]) -> int:
+    atexit.register(gc.freeze)  # collecting the libraries' objects on the way out takes a fifth of a second
     # A title that this terminal cannot show is no reason to stop.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -66,7 +66,7 @@ class Interactions:
     ) -> "Interactions":
         """Merge events by the rules for data. NaN stands for null."""
         width, given = max(n_items, 1), [name for name in _EVENT_TYPES if name in events]
-        keys, rows = sort_pairs(events["user"], events["item"], width, with_rows=bool(given))
+        keys, rows = sort_pairs(events["user"], events["item"], width, bool(given), workers)
 
         def merged(users: tuple[int, int]) -> Interactions:
             first, last = users

@@ -3,17 +3,21 @@
 import numpy as np
 
 from likewise.kernels.jit import Bools, Doubles, Floats, Ints, Longs, kernel
+from likewise.workers.threads import Workers
 
+_WORTH_THREADS = 1_000_000  # keys
 _ROUNDING = 1e-6  # weights that cancel to within this share of their size net to zero
 
 
-def sort_pairs(users: Ints, items: Ints, width: int, with_rows: bool) -> tuple[Longs, Longs | None]:
+def sort_pairs(
+    users: Ints, items: Ints, width: int, with_rows: bool, workers: Workers
+) -> tuple[Longs, Longs | None]:
     """Each event's `user * width + item` in order and, on request, its row. Equal pairs keep their order."""
     keys = users.astype(np.int64)
     keys *= width
     keys += items
     if not with_rows:
-        keys.sort()
+        _sort(keys, workers)
         return keys, None
     row_bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + row_bits > 63:
@@ -22,10 +26,19 @@ def sort_pairs(users: Ints, items: Ints, width: int, with_rows: bool) -> tuple[L
     # Sorting plain numbers is several times faster than an argsort, so the row rides in the low bits.
     keys <<= row_bits
     keys |= np.arange(len(keys))
-    keys.sort()
+    _sort(keys, workers)
     rows = keys & ((1 << row_bits) - 1)
     keys >>= row_bits
     return keys, rows
+
+
+def _sort(keys: Longs, workers: Workers) -> None:
+    """Halving at the median is a tenth of a sort, and the halves can then go side by side."""
+    parts = [keys]
+    while 2 * len(parts) <= workers.threads and len(parts[0]) > _WORTH_THREADS:
+        workers.map(lambda part: part.partition(len(part) // 2), parts)
+        parts = [half for part in parts for half in np.split(part, [len(part) // 2])]
+    workers.map(np.ndarray.sort, parts)
 
 
 @kernel
