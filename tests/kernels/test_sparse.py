@@ -144,4 +144,6 @@ def test_transposing_on_threads_keeps_the_order():
 def test_equal_pairs_keep_their_order_however_large_the_keys(width):
     rng = np.random.default_rng(0)
     users, items = (rng.choice([0, width - 1], 50).astype(np.int32) for _ in range(2))
-    assert sort_pairs(users, items, width, True, Workers(2))[1].tolist() == np.lexsort((items, users)).tolist()
+    assert (
+        sort_pairs(users, items, width, True, Workers(2))[1].tolist() == np.lexsort((items, users)).tolist()
+    )

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from likewise.kernels.jit import Floats, Ints, Longs, helper, kernel
+from likewise.kernels.jit import Floats, Ints, Longs, Scalar, helper, inline, kernel
 from likewise.kernels.rows import Rows, plain
-
-_UNTHREADED = 400_000
 
 
 def weighted_sums(rows: Rows, vectors: Floats) -> Floats:
@@ -18,17 +16,10 @@ def weighted_sums(rows: Rows, vectors: Floats) -> Floats:
 
 
 def dots(left: Floats, right: Floats) -> Floats:
-    """`left @ right.T`.
-
-    One row goes in pieces too small for BLAS to wake its threads: on a busy machine, waking them takes many
-    times longer than the sums do.
-    """
-    if len(left) != 1 or right.size <= _UNTHREADED:
+    """`left @ right.T`. For one row, BLAS is half as fast as memory, and may wait for its threads."""
+    if len(left) != 1 or left.shape[1] != right.shape[1]:
         return left @ right.T
-    out, step = np.empty((1, len(right)), np.float32), _UNTHREADED // right.shape[1]
-    for start in range(0, len(right), step):
-        np.matmul(right[start : start + step], left[0], out=out[0, start : start + step])
-    return out
+    return _dots_of_one(plain(left[0], np.float32), plain(right, np.float32))
 
 
 def dots_at(pairs: Rows, left: Floats, right: Floats) -> Floats:
@@ -80,6 +71,27 @@ def least_squares(
 
 
 @kernel
+def _dots_of_one(x: Floats, vectors: Floats) -> Floats:
+    """It reads from four places at once, since memory serves several streams faster than one."""
+    out, quarter, last = np.empty((1, len(vectors)), np.float32), (len(vectors) + 3) // 4, len(vectors) - 1
+    for a in range(quarter):
+        b, c, d = min(a + quarter, last), min(a + 2 * quarter, last), min(a + 3 * quarter, last)
+        out[0, a], out[0, b], out[0, c], out[0, d] = _four_dots(vectors, a, b, c, d, x)
+    return out
+
+
+@inline
+def _four_dots(vectors: Floats, a: int, b: int, c: int, d: int, x: Floats) -> Scalar:
+    at_a = at_b = at_c = at_d = np.float32(0)
+    for k in range(len(x)):
+        at_a += vectors[a, k] * x[k]
+        at_b += vectors[b, k] * x[k]
+        at_c += vectors[c, k] * x[k]
+        at_d += vectors[d, k] * x[k]
+    return at_a, at_b, at_c, at_d
+
+
+@kernel
 def _on_grid(vectors: Floats) -> Floats:
     rounded = np.empty(vectors.shape, np.float32)
     for row in range(len(vectors)):
@@ -124,12 +136,7 @@ def _add_projections(
     for at in range(0, len(indices), 4):
         second, third, fourth = min(at + 1, last), min(at + 2, last), min(at + 3, last)
         a, b, c, d = indices[at], indices[second], indices[third], indices[fourth]
-        wa = wb = wc = wd = zero
-        for k in range(len(x)):
-            wa += vectors[a, k] * x[k]
-            wb += vectors[b, k] * x[k]
-            wc += vectors[c, k] * x[k]
-            wd += vectors[d, k] * x[k]
+        wa, wb, wc, wd = _four_dots(vectors, a, b, c, d, x)
         wa = scales[at] * wa - keep * shifts[at]
         wb = scales[second] * wb - keep * shifts[second] if at + 1 <= last else zero
         wc = scales[third] * wc - keep * shifts[third] if at + 2 <= last else zero

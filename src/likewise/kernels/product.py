@@ -24,6 +24,7 @@ _SPARSE_ROW = 8
 # Filled out with zeros, a row is added by vector instructions, about this many times faster an entry.
 _VECTOR_GAIN = 7
 _CACHE_LINE = 64
+_NARROW = 1024  # columns: room for them all costs less than counting how many a row can meet
 _MOST_KEYS = 2**20  # held at a time, so that one very long row does not make room for as much in every row
 
 
@@ -85,13 +86,36 @@ def top_of_product(
 
 def sparse_product(left: Rows, right: Rows) -> Rows:
     """`left @ right`, whole."""
-    lengths = right.indptr.take(left.indices + 1, mode="clip") - right.indptr.take(left.indices, mode="clip")
-    most = int(np.diff(offsets(lengths)[left.indptr]).max(initial=0))
+    most = right.width if right.width <= _NARROW else int(_terms_by_row(left, right).max(initial=0))
     if left.height > 1 and left.height * min(most, right.width) > _MOST_KEYS:
         return Rows.stack(
             [sparse_product(left.take(half), right) for half in spans(left.height, -(-left.height // 2))]
         )
     return top_of_product(left, right, most, floor=-np.inf, ordered=False).to_rows(right.width).nonzero()
+
+
+def _terms_by_row(left: Rows, right: Rows) -> Longs:
+    lengths = right.indptr.take(left.indices + 1, mode="clip") - right.indptr.take(left.indices, mode="clip")
+    return np.diff(offsets(lengths)[left.indptr])
+
+
+def entries_at(matrix: Rows, rows: Ints, columns: Ints) -> Floats:
+    """`matrix[rows][:, columns]` as a dense array, with zeros for what lies past the matrix."""
+    distinct, back = np.unique(columns, return_inverse=True)
+    places = np.full(matrix.width, len(distinct), np.int32)  # other columns all go to one spare place
+    inside = distinct < matrix.width
+    places[distinct[inside]] = np.flatnonzero(inside)
+    found = np.zeros((len(rows), len(distinct) + 1), np.float32)
+    _entries_at(*matrix.arrays, rows, places, found)
+    return found[:, back]
+
+
+@kernel
+def _entries_at(indptr: Longs, indices: Ints, values: Floats, rows: Ints, places: Ints, out: Floats) -> None:
+    for at, row in enumerate(rows):
+        if row < len(indptr) - 1:
+            for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                out[at, np.uint32(places[np.uint32(indices[entry])])] = values[entry] if len(values) else 1
 
 
 def long_row(width: int) -> int:

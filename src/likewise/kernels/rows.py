@@ -106,9 +106,7 @@ class Rows:
     def row_sums(self) -> Doubles:
         if self.values is None:
             return self.lengths.astype(np.float64)
-        sums, filled = np.zeros(self.height), self.lengths > 0
-        sums[filled] = np.add.reduceat(self.values, self.indptr[:-1][filled], dtype=np.float64)
-        return sums
+        return _row_sums(self.indptr, self.values)
 
     def column_sums(self) -> Doubles:
         if self.values is None:
@@ -249,6 +247,17 @@ def _gather(entries: Array, starts: Longs, indptr: Longs) -> Array:
         for at in range(np.uint64(indptr[row + 1]) - place):
             out[place + at] = entries[start + at]
     return out
+
+
+@kernel
+def _row_sums(indptr: Longs, values: Floats) -> Doubles:
+    sums = np.empty(len(indptr) - 1)
+    for row in range(len(sums)):
+        total = 0.0
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            total += values[at]
+        sums[row] = total
+    return sums
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from likewise.models.context import Context, Queries, Training
 from likewise.models.settings import Range, Settings
 from likewise.workers.threads import spans
 
-_MOST_DENSE = 2**20  # scores held at a time
+MOST_REASONS = 20  # that are told. The smaller ones are summed into one more
+_MOST_DENSE = 2**20  # scores held at a time, unless that leaves too few queries for a matrix product to pay
 
 Search = dict[str, Range | tuple[object, ...]]
 
@@ -26,13 +27,18 @@ class Contribution(NamedTuple):
 
     `item`: from the history item at `source`. `content`: from terms shared with the history item at `source`.
     `neighbours`: from `source` similar users. `popular`: from the item's popularity.
-    `words`: from the words asked for. `other`: as `text` says.
+    `words`: from the words asked for. `other`: as `text` says. `rest`: from `source` lesser reasons.
     """
 
     amount: float
-    kind: Literal["item", "content", "neighbours", "popular", "words", "other"]
+    kind: Literal["item", "content", "neighbours", "popular", "words", "other", "rest"]
     source: int = -1
     text: str = ""
+
+
+def is_about_content(by_content: Any, total: Any) -> Any:
+    """Whether content makes a third of a reason, for numbers or arrays."""
+    return 3 * by_content * total > total * total
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +101,8 @@ def _top_in_parts(
     hidden: Rows,
     floor: float,
 ) -> Top:
-    parts = spans(hidden.height, max(_MOST_DENSE // max(context.n_items, 1), 1))
+    width = max(context.n_items, 1)
+    parts = spans(hidden.height, max(_MOST_DENSE // width, min(32 * _MOST_DENSE // width, 32), 1))
     keys = [top_of_dense(scores(part), n, allowed, hidden.take(part), floor).keys for part in parts]
     return Top(np.concatenate(keys) if keys else np.empty((0, n), np.int64))
 

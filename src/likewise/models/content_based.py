@@ -17,6 +17,7 @@ from likewise.kernels.select import Top
 from likewise.models.base import Contribution, Model, Scorer, Search
 from likewise.models.content_index import ContentIndex, Profiles
 from likewise.models.context import Context, Queries, Training
+from likewise.models.interest import from_items
 from likewise.storage.parts import stored
 
 _PRIOR_WEIGHT = 1.0  # in `predict`, the baseline counts as much as one rating of an identical item
@@ -107,10 +108,7 @@ class ContentScorer(Scorer):
         if self.similarity == "cosine":
             content = context.content
             shares *= content.of_items(items).norms()[:, None] / max(content.sums(weights).norms()[0], 1e-6)
-        return [
-            [Contribution(float(row[at]), "content", int(weights.indices[at])) for at in np.flatnonzero(row)]
-            for row in shares
-        ]
+        return from_items(weights.indices, shares.T, "content")
 
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
         """The weights are the similarities of the item to every item that the user rated."""

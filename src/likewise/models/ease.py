@@ -11,7 +11,7 @@ from likewise.data.interactions import Interactions
 from likewise.errors import SettingsError
 from likewise.kernels.factors import unit, weighted_sums
 from likewise.kernels.jit import Floats, Ints
-from likewise.kernels.product import product
+from likewise.kernels.product import entries_at, product
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
 from likewise.models.base import Contribution, Model, Scorer
@@ -45,13 +45,12 @@ class ItemWeights(Scorer):
 
     def shares(self, row: Rows, items: Ints) -> Floats:
         """What each item of one history adds to the score of each of `items`: a row a history item."""
-        fitted = items < self.n_items
-        wanted = np.where(fitted, items, 0)
         if isinstance(self.weights, Rows):
-            found = self.weights.take(row.indices).to_scipy()[:, wanted].toarray()
+            found = entries_at(self.weights, row.indices, items)
         else:
-            found = self.weights[np.ix_(row.indices, wanted)]
-        shares: Floats = found * row.data[:, None] * fitted
+            fitted = items < self.n_items
+            found = self.weights[np.ix_(row.indices, items * fitted)] * fitted
+        shares: Floats = found * row.data[:, None]
         return shares
 
     def scores(self, queries: Queries, context: Context) -> Floats:

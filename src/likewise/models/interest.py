@@ -1,5 +1,8 @@
 """How the linear and factor models read a history: one number a pair."""
 
+from itertools import repeat
+from typing import Literal
+
 import numpy as np
 
 from likewise.data.interactions import Interactions
@@ -41,16 +44,13 @@ def vectors_of(items: Ints, vectors: Floats) -> Floats:
     return found
 
 
-def from_items(history: Ints, shares: Floats) -> list[list[Contribution]]:
+def from_items(
+    history: Ints, shares: Floats, kind: Literal["item", "content"] = "item"
+) -> list[list[Contribution]]:
     """`shares` has a row for each item of the history, and a column for each score."""
-    sources = history.tolist()
     return [
-        [
-            Contribution(amount, "item", source)
-            for amount, source in zip(column, sources, strict=True)
-            if amount
-        ]
-        for column in shares.T.tolist()
+        list(map(Contribution, column[some].tolist(), repeat(kind), history[some].tolist()))
+        for column, some in zip(shares.T, shares.T != 0, strict=True)
     ]
 
 

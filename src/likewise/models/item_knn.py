@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, ClassVar, Self
 
-import numpy as np
 from pydantic import Field
 
 from likewise.data.interactions import Interactions
 from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.kernels.means import shared_means
 from likewise.kernels.neighbours import nearest_columns
-from likewise.kernels.product import product, top_of_product, with_long_rows_filled
+from likewise.kernels.product import entries_at, product, top_of_product, with_long_rows_filled
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import Top
 from likewise.models.base import Contribution, Scorer
 from likewise.models.context import Context, Queries, Training
+from likewise.models.interest import from_items
 from likewise.models.similarity import (
     Measure,
     NeighbourModel,
@@ -89,11 +89,8 @@ class ItemNeighbours(Scorer):
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
         votes = votes_of(query.histories, self.settings.votes)
-        shares = self.similar(items, context)[:, votes.indices] * votes.data
-        return [
-            [Contribution(float(row[at]), "item", int(votes.indices[at])) for at in np.flatnonzero(row)]
-            for row in shares
-        ]
+        shares = entries_at(self.nearest_to, votes.indices, items) * votes.data[:, None]
+        return from_items(votes.indices, shares)
 
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
         departures = context.baseline.departures(queries.histories)

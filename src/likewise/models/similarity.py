@@ -129,17 +129,19 @@ class Measure:
         """As `formula` needs them."""
         return (np.sqrt(masses) if self.similarity in ("cosine", "pearson") else masses).astype(np.float32)
 
-    def formula(self, sizes: Floats, neighbour_sizes: Floats) -> Formula:
+    def neighbour_norms(self, sizes: Floats) -> Floats:
+        """A walk between users ends at the neighbour, so that is the end to mark down."""
+        return sizes**_WALK_DAMPING if self.similarity == "random-walk" and self.of_users else sizes
+
+    def formula(self, sizes: Floats, neighbour_norms: Floats) -> Formula:
         """For the similarity of some entities to their possible neighbours."""
         match self.similarity:
-            case "cosine" | "pearson":
-                return Formula(COSINE, sizes, neighbour_sizes, float(self.shrink))
             case "jaccard":
-                return Formula(JACCARD, sizes, neighbour_sizes, float(self.shrink))
+                return Formula(JACCARD, sizes, neighbour_norms, float(self.shrink))
             case "euclidean":
-                return Formula(EUCLIDEAN, sizes, neighbour_sizes)
-            case "random-walk" if self.of_users:  # from the user, through an item, to a neighbour
-                return Formula(COSINE, sizes, neighbour_sizes**_WALK_DAMPING, float(self.shrink))
-            case "random-walk":  # from a neighbour in the history, through a user, to the item
-                return Formula(COSINE, sizes**_WALK_DAMPING, neighbour_sizes, float(self.shrink))
+                return Formula(EUCLIDEAN, sizes, neighbour_norms)
+            case "random-walk" if not self.of_users:  # from a neighbour, through a user, to the item
+                return Formula(COSINE, sizes**_WALK_DAMPING, neighbour_norms, float(self.shrink))
+            case "cosine" | "pearson" | "random-walk":
+                return Formula(COSINE, sizes, neighbour_norms, float(self.shrink))
         return Formula()

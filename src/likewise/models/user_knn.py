@@ -1,7 +1,7 @@
 """User-based collaborative filtering. Neighbours are found at query time, so any history has them."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
@@ -86,6 +86,10 @@ class Crowd:
     def sampled(self) -> bool:
         return len(self.members) < self.n_users
 
+    @cached_property
+    def _norms(self) -> Floats:
+        return self.measure.neighbour_norms(self.sizes)
+
     @classmethod
     def of(
         cls, settings: UserKNN, members: Ints, histories: Interactions, workers: Workers, n_users: int
@@ -118,7 +122,7 @@ class Crowd:
     def nearest(self, queries: Queries, context: Context, k: int) -> Rows:
         """A row a query: its nearest members' similarities, best first."""
         rows = self.measure.weighted(queries.histories)
-        formula = self.measure.formula(self.measure.sizes(self.measure.masses(rows)), self.sizes)
+        formula = self.measure.formula(self.measure.sizes(self.measure.masses(rows)), self._norms)
         selves, present = queries.users, context.present
         if self.sampled:
             places = np.searchsorted(self.members, selves)

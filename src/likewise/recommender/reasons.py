@@ -1,13 +1,17 @@
 """Contributions to a score, in plain sentences. No sentence names another user."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import nlargest
+from typing import Any
 
 import numpy as np
 
+from likewise.data.ids import Id
+from likewise.data.interactions import Interactions
 from likewise.kernels.jit import Ints
-from likewise.models.base import Contribution, Scorer
+from likewise.models.base import MOST_REASONS, Contribution, Scorer
 from likewise.models.content_based import ContentScorer
 from likewise.models.context import Queries
 from likewise.recommender.fitted import Fitted
@@ -18,14 +22,16 @@ from likewise.recommender.roster import Roster
 from likewise.recommender.shared_terms import SharedTerms
 from likewise.recommender.views import Steered
 
-_MOST_REASONS = 20  # the smaller ones are summed into one more
 _WITH_TERMS = 8  # how many reasons say which terms are shared
 
 
 @dataclass(frozen=True)
 class Narrator:
+    """For one query."""
+
     fitted: Fitted
     items: Roster
+    _said: dict[tuple[int, bool, bool], tuple[Id, str]] = field(default_factory=dict)
 
     @cached_property
     def _shared(self) -> SharedTerms:
@@ -34,7 +40,7 @@ class Narrator:
     def explain(self, scorer: Scorer, query: Queries, items: Ints) -> list[Explanation]:
         context, explanations, gists = self.fitted.context, [], Gists()
         for item, parts in zip(items.tolist(), scorer.contributions(query, items, context), strict=True):
-            reasons = self._reasons(_merged(parts), scorer, query, item)
+            reasons = self._reasons(_summed(parts), scorer, query, item)
             if sum(part.amount for part in parts) <= scorer.floor or not reasons:
                 reasons += self._fallback(query, item)
             (label,) = self.items.labels([item])
@@ -71,15 +77,17 @@ class Narrator:
         return [Reason(self._popular(item), 0.0, "popular")]
 
     def _reasons(self, parts: list[Contribution], scorer: Scorer, query: Queries, item: int) -> list[Reason]:
-        largest = nlargest(_MOST_REASONS, parts, key=lambda part: abs(part.amount))
+        largest = nlargest(
+            MOST_REASONS, (part for part in parts if part.kind != "rest"), key=lambda part: abs(part.amount)
+        )
         against = sum(part.amount for part in parts) < 0
         largest.sort(key=lambda part: (part.amount < 0) != against)  # first the side that won
         reasons = [
             self._reason(part, scorer, query, item, at < _WITH_TERMS) for at, part in enumerate(largest)
         ]
-        if len(parts) > len(largest):
+        if smaller := sum(part.source if part.kind == "rest" else 1 for part in parts) - len(largest):
             rest = sum(part.amount for part in parts) - sum(part.amount for part in largest)
-            reasons.append(Reason(f"and {len(parts) - len(largest):,} smaller reasons", rest, "rest"))
+            reasons.append(Reason(f"and {smaller:,} smaller reasons", rest, "rest"))
         return reasons
 
     def _reason(
@@ -87,12 +95,7 @@ class Narrator:
     ) -> Reason:
         amount, kind = float(part.amount), part.kind
         if kind in ("item", "content"):
-            (label,) = self.items.labels([int(part.source)])
-            text = self._because(
-                part,
-                query,
-                "it before" if part.source == item else self.fitted.title(part.source) or str(label),
-            )
+            label, text = self._because(query, part.source, part.amount > 0, again=part.source == item)
             alike = kind == "content" and with_terms and part.source != item
             terms = alike and self._shared.between(part.source, item)
             return Reason(f"{text}{SHARES}{terms})" if terms else text, amount, kind, label)
@@ -105,39 +108,38 @@ class Narrator:
             return Reason(f"matches: {self._shared.matching(scorer.words.terms, item)}", amount, kind)
         return Reason(part.text or (self._popular(item) if amount > 0 else "not widely liked"), amount, kind)
 
-    def _because(self, part: Contribution, query: Queries, name: str) -> str:
-        history = query.histories
-        at = np.searchsorted(history.seen.indices, part.source)
-        vote = 1 if history.vote is None else history.vote[at]
-        rating = np.nan if history.rating is None else history.rating[at]
+    def _because(self, query: Queries, source: int, helps: bool, *, again: bool) -> tuple[Id, str]:
+        """The id of an item in the history, and its sentence. Those recur all through a list."""
+        if (key := (source, helps, again)) not in self._said:
+            (label,) = self.items.labels([source])
+            name = "it before" if again else self.fitted.title(source) or str(label)
+            text = self._deed(query.histories, source, helps, name)
+            self._said[key] = label, f"because you {text}" if helps else f"less so because you {text}"
+        return self._said[key]
+
+    def _deed(self, history: Interactions, source: int, helps: bool, name: str) -> str:
+        at = history.seen.indices.searchsorted(np.int32(source))
+        vote = 1 if history.vote is None else history.vote.item(at)
+        rating = math.nan if history.rating is None else history.rating.item(at)
         if vote > 0:
-            bought = np.isnan(rating) and {"weight", "basket", "event"} & {
+            bought = math.isnan(rating) and {"weight", "basket", "event"} & {
                 *self.fitted.schema.columns.values()
             }
-            text = f"because you {'chose' if bought else 'liked'} {name}"
-        elif vote < 0 and (part.amount < 0 or not history.scale.rated):
-            text = f"because you disliked {name}"
-        elif np.isnan(rating):
-            text = f"because you saw {name}"
-        else:
-            text = (
-                f"because you tried {name}, {'though' if part.amount > 0 else 'and'} you gave it {rating:g}"
-            )
-        return text if part.amount > 0 else f"less so {text}"
+            return f"{'chose' if bought else 'liked'} {name}"
+        if vote < 0 and not (helps and history.scale.rated):
+            return f"disliked {name}"
+        if math.isnan(rating):
+            return f"saw {name}"
+        return f"tried {name}, {'though' if helps else 'and'} you gave it {rating:g}"
 
     def _popular(self, item: int) -> str:
         weights = self.fitted.popularity.weights
         return "popular with others" if item < len(weights) and weights[item] > 0 else "not yet widely tried"
 
 
-def _merged(parts: list[Contribution]) -> list[Contribution]:
-    """One for each item of the history, however many of a blend's parts lean on it."""
-    merged: dict[object, Contribution] = {}
+def _summed(parts: list[Contribution]) -> list[Contribution]:
+    """Parts that would read the same, as one."""
+    amounts: dict[Any, float] = {}
     for part in parts:
-        key = part.source if part.kind in ("item", "content") else part[1:]
-        if (other := merged.get(key)) is not None:
-            part = (other if abs(other.amount) > abs(part.amount) else part)._replace(
-                amount=other.amount + part.amount
-            )
-        merged[key] = part
-    return [part for part in merged.values() if part.amount]
+        amounts[part[1:]] = amounts.get(part[1:], 0) + part.amount
+    return [Contribution(amount, *what) for what, amount in amounts.items() if amount]

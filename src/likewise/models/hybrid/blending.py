@@ -7,7 +7,7 @@ import numpy as np
 from likewise.kernels.jit import Array, Bools, Doubles, Floats
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
-from likewise.models.hybrid.evidence import Blend, Evidence, Panel, shortness_of, signed_root
+from likewise.models.hybrid.evidence import Blend, Evidence, Panel, signed_root
 
 _LEADERS, _DRAWN, _ANSWERS = 48, 48, 12
 _TRUST = 2.0  # the penalty for leaving the fixed weights, against about one unit for each question
@@ -91,7 +91,7 @@ class Choices(NamedTuple):
         with np.errstate(divide="ignore"):
             logs = np.log(counts[asked], dtype=np.float32)
         measures = evidence.panel.standing.at(items, evidence.reading)
-        shortness = shortness_of(evidence.reading)
+        shortness = evidence.reading.shortness
         return cls(
             evidence.signals_at(items)[:, asked], measures[:, asked], logs, credit[asked], shortness[asked]
         )

@@ -1,12 +1,13 @@
 """The signals that need no events of the item they score, so that new items have them too."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from likewise.kernels.factors import dots, on_grid, unit, weighted_sums
 from likewise.kernels.jit import Array, Floats, Ints
+from likewise.kernels.product import product
 from likewise.kernels.rows import Rows
 from likewise.models.content_index import ContentIndex, Profiles
 from likewise.models.context import Context
@@ -84,17 +85,15 @@ class Words(Source):
         content = reading.context.content
         profile, gains = self._profiles(row, content)
         met, asked = content.of_items(row.indices), content.of_items(items)
-        terms = [_at_terms(side.terms, profile.terms.indices, content.n_terms) for side in (met, asked)]
-        shares = (terms[0].multiply(gains) @ terms[1].T).toarray() + met.dense @ asked.dense.T
+        by_term = np.zeros(max(content.n_terms, asked.terms.width), np.float32)
+        by_term[profile.terms.indices] = gains
+        wanted = asked.terms.with_values(asked.terms.data * by_term[asked.terms.indices])
+        shares = product(met.terms, wanted.nonzero().transposed()) + met.dense @ asked.dense.T
         return np.asarray(shares * row.data[:, None] * self._discounts(reading.context)[items], np.float32)
 
 
 def _discounts(matches: Floats, usual: float) -> Floats:
     return (matches / np.float32(usual) + np.float32(0.3)) ** np.float32(-0.5)
-
-
-def _at_terms(rows: Rows, terms: Ints, width: int) -> Any:
-    return Rows(rows.indptr, rows.indices, rows.values, max(width, rows.width)).to_scipy()[:, terms]
 
 
 @stored

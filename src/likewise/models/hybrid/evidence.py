@@ -15,7 +15,6 @@ from likewise.models.hybrid.reading import Reading
 from likewise.models.hybrid.signals import Family, Signal, Source
 from likewise.storage.parts import stored
 
-_SHORT = 8  # a history of this many items lies halfway between short and long
 _BLOCK_CELLS = 8_000_000
 
 
@@ -29,10 +28,12 @@ class Blend:
 
     def for_histories(self, shortness: Floats) -> tuple[Floats, Floats]:
         """Signals by queries by 4, and queries by measures."""
-        short = shortness[:, None]
-        signals: Floats = self.signals[1][:, None] + short * (self.signals[0] - self.signals[1])[:, None]
-        measures: Floats = self.measures[1] + short * (self.measures[0] - self.measures[1])
-        return signals, measures
+        short, (signals_apart, measures_apart) = shortness[:, None], self._apart
+        return self.signals[1][:, None] + short * signals_apart, self.measures[1] + short * measures_apart
+
+    @cached_property
+    def _apart(self) -> tuple[Floats, Floats]:
+        return (self.signals[0] - self.signals[1])[:, None], self.measures[0] - self.measures[1]
 
     def parts(self, signals: Floats, measures: Floats, shortness: Floats) -> tuple[Floats, Floats]:
         """What each signal and each measure adds. All run by queries and items after their first axis."""
@@ -63,11 +64,11 @@ class Panel:
     def block_size(self, context: Context) -> int:
         """Enough queries at a time for matrix products to pay, few enough for their scores to stay small."""
         cells = len(self.signals) * max(context.n_items, 1)
-        return int(np.clip(_BLOCK_CELLS // cells, max(1, min(24, 8 * _BLOCK_CELLS // cells)), 64))
+        return min(max(_BLOCK_CELLS // cells, min(24, 8 * _BLOCK_CELLS // cells), 1), 64)
 
     def hear(self, reading: Reading, blend: Blend) -> "Evidence":
-        seen, shortness = reading.queries.histories.seen, shortness_of(reading)
-        weights, measure_weights = blend.for_histories(shortness)
+        seen = reading.queries.histories.seen
+        weights, measure_weights = blend.for_histories(reading.shortness)
         blended = self.standing.weighed(measure_weights, reading)
         cold = self.standing.cold(reading.context.n_items)
         scores, tops = [], np.empty((len(self.signals), len(reading)), np.float32)
@@ -98,12 +99,8 @@ class Evidence(NamedTuple):
 
 
 def inverse(tops: Floats) -> Floats:
-    return np.divide(1, tops, out=np.zeros_like(tops), where=tops > 0)
+    return np.reciprocal(tops, out=np.zeros(tops.shape, np.float32), where=tops > 0)
 
 
 def signed_root(values: Floats) -> Floats:
     return np.copysign(np.sqrt(np.abs(values)), values)
-
-
-def shortness_of(reading: Reading) -> Floats:
-    return np.asarray(_SHORT / (_SHORT + reading.lengths), np.float32)

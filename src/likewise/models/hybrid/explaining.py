@@ -10,11 +10,10 @@ from typing import get_args
 
 import numpy as np
 
-from likewise.kernels.jit import Array, Bools, Floats, Ints
-from likewise.models.base import Contribution
+from likewise.kernels.jit import Bools, Floats, Ints
+from likewise.models.base import MOST_REASONS, Contribution, is_about_content
 from likewise.models.hybrid.evidence import Blend, Evidence
 from likewise.models.hybrid.features import features_of, measure, split
-from likewise.models.hybrid.fixed import is_about_content
 from likewise.models.hybrid.ranker import Ranker, Trees
 from likewise.models.hybrid.signals import Family
 from likewise.models.interest import proportions
@@ -52,9 +51,9 @@ def reasons(
             own = _shared_out(lift, source.shares(reading.view(signal.view), reading, items))
             shares[: len(own)] += own
             by_content[: len(own)] += own * (source.family == "content")
-    kinds = np.where(is_about_content(by_content, shares), "content", "item")
+    about_content = is_about_content(by_content, shares)
     return [
-        _adding_up_to(score, history, shares[:, at], kinds[:, at], [whole[at] for whole in wholes])
+        _adding_up_to(score, history, shares[:, at], about_content[:, at], [whole[at] for whole in wholes])
         for at, score in enumerate(scores.tolist())
     ]
 
@@ -73,15 +72,20 @@ def _all_lifts(evidence: Evidence, items: Ints, pool: Ints, blend: Blend, ranker
 
 
 def _adding_up_to(
-    score: float, history: Ints, shares: Floats, kinds: Array, wholes: list[Contribution]
+    score: float, history: Ints, shares: Floats, about_content: Bools, wholes: list[Contribution]
 ) -> list[Contribution]:
     """The same proportions on the score's scale. Where the reasons mostly cancel, the rest is a base."""
     amounts = np.append(shares, [whole.amount for whole in wholes])
     total, least = float(amounts.sum()), float(np.abs(amounts).sum()) / 4 + 1e-12
-    scale, some = score / max(total, least), np.flatnonzero(shares)
-    parts = list(
-        map(Contribution, (shares[some] * scale).tolist(), kinds[some].tolist(), history[some].tolist())
-    )
+    scale, count = score / max(total, least), np.count_nonzero(shares)
+    told, rest = np.split(np.argsort(-np.abs(shares), kind="stable")[:count], [MOST_REASONS])
+    parts = [
+        Contribution(share * scale, "content" if alike else "item", item)
+        for share, alike, item in zip(
+            *(each[told].tolist() for each in (shares, about_content, history)), strict=True
+        )
+    ]
+    parts += [Contribution(float(shares[rest].sum()) * scale, "rest", len(rest))] if len(rest) else []
     parts += [whole._replace(amount=whole.amount * scale) for whole in wholes if whole.amount]
     base = Contribution(score - total * scale, "other", text="what any item starts with")
     return parts if total >= least else [*parts, base]

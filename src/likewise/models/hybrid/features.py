@@ -7,7 +7,7 @@ import numpy as np
 from likewise.kernels.jit import Array, Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
-from likewise.models.hybrid.evidence import Blend, Evidence, Panel, shortness_of
+from likewise.models.hybrid.evidence import Blend, Evidence, Panel
 from likewise.models.hybrid.signals import Family
 
 POOL = 128
@@ -22,7 +22,7 @@ def pool_of(evidence: Evidence, hidden: Rows) -> tuple[Ints, Floats]:
     """Each query's best items by the blend, best first, and their blends: −∞ where they run out."""
     top = top_of_dense(evidence.blended, POOL, evidence.reading.context.available, hidden)
     filled = top.filled
-    return np.where(filled, top.columns, np.int32(0)), np.where(filled, top.scores, np.float32(-np.inf))
+    return top.columns * filled, np.where(filled, top.scores, np.float32(-np.inf))
 
 
 def split(features: Floats, blend: Blend) -> tuple[Floats, Floats, Floats]:
@@ -67,7 +67,7 @@ def measure(evidence: Evidence, items: Ints) -> Floats:
     of_items: list[Array] = [evidence.signals_at(items), measures, np.array(of_pairs)]
     last = 2 + sum(len(part) for part in of_items)
     features = np.empty((last + len(evidence.tops) + len(of_history), *items.shape), np.float32)
-    features[0], features[1] = blend, shortness_of(reading)[:, None]
+    features[0], features[1] = blend, reading.shortness[:, None]
     np.concatenate(of_items, out=features[2:last])
     features[last:] = np.concatenate([evidence.tops, of_history])[:, :, None]
     return features

@@ -1,13 +1,13 @@
 """A blend of whole models at weights that the user chose."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.kernels.rows import Rows
-from likewise.models.base import Contribution, Scorer
+from likewise.models.base import Contribution, Scorer, is_about_content
 from likewise.models.context import Context, Queries
 from likewise.storage.parts import stored
 
@@ -41,7 +41,7 @@ class FixedBlend(Scorer):
             factor = weight / float(_largest(part.scores(query, context), query.histories.seen)[0])
             for reasons, more in zip(found, part.contributions(query, items, context), strict=True):
                 reasons += [reason._replace(amount=reason.amount * factor) for reason in more]
-        return [merged(reasons) for reasons in found]
+        return [_merged(reasons) for reasons in found]
 
     def predict(self, queries: Queries, wanted: Rows, context: Context) -> Floats:
         estimates = [part.predict(queries, wanted, context) for part in self.parts]
@@ -57,13 +57,8 @@ class FixedBlend(Scorer):
         return [f"A fixed blend: {shares}.", *(line for part in self.parts for line in part.describe())]
 
 
-def is_about_content(by_content: Any, total: Any) -> Any:
-    """Whether content makes a third of a reason, for numbers or arrays."""
-    return 3 * by_content * total > total * total
-
-
-def merged(parts: list[Contribution]) -> list[Contribution]:
-    """One reason for each item of the history."""
+def _merged(parts: list[Contribution]) -> list[Contribution]:
+    """One reason for each item of the history, however many of the models lean on it."""
     totals: dict[int, float] = {}
     by_content: dict[int, float] = {}
     for part in parts:
@@ -73,8 +68,7 @@ def merged(parts: list[Contribution]) -> list[Contribution]:
     return [
         Contribution(total, "content" if is_about_content(by_content[source], total) else "item", source)
         for source, total in totals.items()
-        if total
-    ] + [part for part in parts if part.amount and part.kind not in ("item", "content")]
+    ] + [part for part in parts if part.kind not in ("item", "content")]
 
 
 def _largest(scores: Floats, seen: Rows) -> Floats:

@@ -106,10 +106,14 @@ class Standing:
         return self.table[0, :-1] > 0
 
     def _rows(self, reading: Reading) -> Array:
-        rows = np.arange(len(self.measures)) + np.zeros((len(reading), 1), np.int64)
+        rows = self._named_rows.repeat(len(reading), axis=0)
         if len(self.era_starts):
             rows[:, -1] += _era_of(reading.extreme_time(np.maximum), self.era_starts)
         return rows
+
+    @cached_property
+    def _named_rows(self) -> Array:
+        return np.arange(len(self.measures))[None]
 
     def weighed(self, weights: Floats, reading: Reading) -> Floats:
         """Every item's sum of measures, with a row of weights for each query."""
@@ -138,7 +142,9 @@ def _ago(times: Doubles, now: float, span: float) -> Floats:
 def _stretched(rows: Array, n_items: int) -> Array:
     """The last column stands for every item added since the fit."""
     missing = n_items - rows.shape[1]
-    return np.pad(rows, ((0, 0), (0, missing)), mode="edge") if missing > 0 else rows[:, :n_items].copy()
+    if missing > 0:
+        return np.pad(rows, ((0, 0), (0, missing)), mode="edge")
+    return np.ascontiguousarray(rows[:, :n_items])
 
 
 def _log_share(sums: Doubles, warm: Bools) -> Doubles:

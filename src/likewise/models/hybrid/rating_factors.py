@@ -153,8 +153,9 @@ def _solved(ratings: Rows, suggested: Floats, traits: Floats, vectors: Floats, a
 
 def _traits(places: Floats, counts: Any) -> Floats:
     """A constant, whose weight is a bias; how many pairs there are; and a direction."""
-    columns = (np.full(len(places), _BIAS), 0.35 * np.log1p(counts), unit(places))
-    return np.column_stack(columns).astype(np.float32)
+    traits = np.empty((len(places), 2 + places.shape[1]), np.float32)
+    traits[:, 0], traits[:, 1], traits[:, 2:] = _BIAS, 0.35 * np.log1p(counts), unit(places)
+    return traits
 
 
 def _centre(traits: Floats) -> Floats:

@@ -9,11 +9,14 @@ import numpy as np
 
 from likewise.kernels.jit import Doubles, Floats
 from likewise.kernels.rows import Rows
+from likewise.models.baseline import ratings_of
 from likewise.models.context import Context, Queries
 from likewise.models.interest import interest
 
 View = Literal["interest", "opinion", "recent", "latest"]
 Value = TypeVar("Value")
+
+_SHORT = 8  # a history of this many items lies halfway between short and long
 
 
 @dataclass(eq=False)
@@ -42,19 +45,14 @@ class Reading:
         if histories.rating is None:
             return self.interest.with_values(np.zeros(len(self.interest.indices)))
         centred = histories.rating - np.repeat(self.usual_rating, self.lengths)
-        return self.interest.with_values(np.nan_to_num(centred / np.float32(scale.high - scale.low or 1)))
+        centred[np.isnan(centred)] = 0
+        return self.interest.with_values(centred / np.float32(scale.high - scale.low or 1))
 
     @cached_property
     def usual_rating(self) -> Floats:
-        if self.queries.histories.rating is None:
-            return np.full(len(self), self.context.baseline.mean, np.float32)
-        ratings, seen = self.queries.histories.filled("rating"), self.queries.histories.seen
-        rated = ~np.isnan(ratings)
-        total, count = (
-            seen.with_values(np.where(rated, ratings, 0)).row_sums(),
-            seen.with_values(rated).row_sums(),
-        )
-        return ((total + 5 * self.context.baseline.mean) / (count + 5)).astype(np.float32)
+        ratings = ratings_of(self.queries.histories)
+        total = ratings.row_sums() + 5 * self.context.baseline.mean
+        return (total / (ratings.lengths + 5)).astype(np.float32)
 
     @cached_property
     def recent(self) -> Rows:
@@ -73,6 +71,10 @@ class Reading:
     @cached_property
     def lengths(self) -> Any:
         return self.queries.histories.seen.lengths
+
+    @cached_property
+    def shortness(self) -> Floats:
+        return np.asarray(_SHORT / (_SHORT + self.lengths), np.float32)
 
     @cached_property
     def times(self) -> Doubles:

@@ -24,11 +24,12 @@ def successors(training: Training, k: int) -> Rows:
     items, users = seen.indices[order], owners[order]
     places = np.arange(len(order), dtype=np.int32)[:, None] + _STEPS.astype(np.int32)
     same_user = (users.take(places, mode="clip") == users[:, None]) & (places >= 0) & (places < len(order))
-    indptr = np.arange(len(order) + 1) * len(_STEPS)
-    around = Rows.of(
-        indptr, items.take(places, mode="clip").ravel(), (same_user * _STRENGTHS).ravel(), seen.width
-    )
-    moments = Rows.one_each(items, seen.width).transposed()
+    indptr, width = (
+        np.arange(len(order) + 1) * len(_STEPS),
+        max(seen.width, len(_STEPS) + 1),
+    )  # no row is full
+    around = Rows.of(indptr, items.take(places, mode="clip").ravel(), (same_user * _STRENGTHS).ravel(), width)
+    moments = Rows.one_each(items, width).transposed()
     counts = moments.lengths.astype(np.float32)
     formula = Formula(COSINE, counts**0.5, counts**0.3, 5.0)
 
