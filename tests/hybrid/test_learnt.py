@@ -18,7 +18,6 @@ from likewise.models.hybrid import learning
 from likewise.models.hybrid import model as hybrid_model
 from likewise.models.hybrid.blending import fixed_blend
 from likewise.models.hybrid.holdout import hold_out
-from likewise.models.hybrid.ranker import Trees, grow
 
 KINDS, DAY = 12, 86_400
 
@@ -47,7 +46,7 @@ def reliance(rec, family):
 
 @cache
 def ranked(threads=2):
-    """Enough for trees. Tags are noise."""
+    """Enough for a ranker. Tags are noise."""
     noise = np.random.default_rng(1).integers(KINDS, size=360)
     events = tastes(900, 360, 18, stray=0.1)
     # Popularity matters only in every other kind, which no weighted sum can say.
@@ -120,7 +119,9 @@ def test_batches_threads_and_files_change_no_digit(tmp_path):
     assert ranked(threads=1).recommend_many(range(100)).equals(table)
     ranked().save(tmp_path / "model")
     serve = f"import likewise, sys; print(likewise.load({str(tmp_path / 'model')!r}).recommend(0)[0].score)"
-    output = subprocess.check_output([sys.executable, "-c", f"{serve}; assert 'lightgbm' not in sys.modules"])
+    output = subprocess.check_output(
+        [sys.executable, "-c", f"{serve}; assert 'scipy.optimize' not in sys.modules"]
+    )
     assert "uses a ranker" in str(ranked())
     assert float(output) == table["score"][0]
 
@@ -216,23 +217,10 @@ def test_nothing_held_out_is_left_to_learn_from(kind, turn):
         assert held.rest.last_time.max() < earliest_answer.min()
 
 
-def test_the_tree_kernel_agrees_with_lightgbm():
-    import lightgbm
-
-    table = np.random.default_rng(0).standard_normal((3000, 6)).astype(np.float32).round(1)
-    target = np.sin(3 * table[:, 0]) * table[:, 1] + table[:, 2:].prod(axis=1)
-    for leaves in (2, 7, 32):
-        settings = {"num_leaves": leaves, "verbosity": -1, "num_threads": 1, "use_missing": False}
-        booster = lightgbm.train(settings, lightgbm.Dataset(table, target), 15)
-        np.testing.assert_allclose(Trees.of(booster)(table.T), booster.predict(table), atol=1e-5)
-
-
-def test_a_missing_openmp_library_is_named(monkeypatch, tmp_path):
-    (tmp_path / "lightgbm.py").write_text("raise OSError('libgomp.so.1: cannot open shared object file')")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
-    with pytest.raises(lw.LikewiseError, match="OpenMP"):
-        grow(None, threads=1, seed=0)
+def test_one_user_alone_leaves_the_ranker_nothing_to_learn_from():
+    rec = lw.fit(pl.DataFrame({"user": 0, "item": np.arange(4000)}), tagged(np.arange(4200) % KINDS))
+    assert "ranker" not in str(rec)
+    assert len(rec.recommend(0)) == 10
 
 
 def test_a_hoarder_teaches_from_a_sample_and_is_served_from_everything(monkeypatch):

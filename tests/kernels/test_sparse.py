@@ -6,12 +6,13 @@ import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from likewise.kernels import neighbours
+from likewise.kernels import neighbours, pairs
 from likewise.kernels.means import shared_means
 from likewise.kernels.pairs import sort_pairs
 from likewise.kernels.product import (
     COSINE,
     Formula,
+    entries_at,
     product,
     sparse_product,
     top_of_product,
@@ -68,6 +69,15 @@ def test_products(seed, width, left_density, right_density, ones, floor):
     )
     np.testing.assert_array_equal(product(rows(left), with_long_rows_filled(rows(right))), left @ right)
     np.testing.assert_array_equal(sparse_product(rows(left), rows(right)).to_dense(), left @ right)
+
+
+@given(seeds, sizes, densities, st.booleans())
+def test_entries_at(seed, width, density, ones):
+    rng = np.random.default_rng(seed)
+    dense = whole_numbers(rng, 9, width, density, ones)
+    picked, columns = (rng.integers(size + 2, size=6, dtype=np.int32) for size in dense.shape)
+    expected = np.pad(dense, (0, 2))[np.ix_(picked, columns)]
+    np.testing.assert_array_equal(entries_at(rows(dense), picked, columns), expected)
 
 
 def test_columns_that_the_right_side_lacks_count_as_empty():
@@ -141,9 +151,10 @@ def test_transposing_on_threads_keeps_the_order():
 
 
 @pytest.mark.parametrize("width", [5, 2**31 - 1])
-def test_equal_pairs_keep_their_order_however_large_the_keys(width):
+def test_equal_pairs_keep_their_order_however_large_the_keys(width, monkeypatch):
+    monkeypatch.setattr(pairs, "_WORTH_THREADS", 5)
     rng = np.random.default_rng(0)
     users, items = (rng.choice([0, width - 1], 50).astype(np.int32) for _ in range(2))
     assert (
-        sort_pairs(users, items, width, True, Workers(2))[1].tolist() == np.lexsort((items, users)).tolist()
+        sort_pairs(users, items, width, True, Workers(4))[1].tolist() == np.lexsort((items, users)).tolist()
     )

@@ -1,8 +1,10 @@
-"""Dense passes over every item for a block of queries."""
+"""Dense passes for a block of queries: over every item, or over the candidates of each."""
 
 import numpy as np
 
 from likewise.kernels.jit import Bools, Floats, Ints, Longs, kernel
+
+_AT_ONCE = 128  # candidates: their features stay in the processor's cache through all the units
 
 
 @kernel
@@ -49,3 +51,52 @@ def nearness(indptr: Longs, anchors: Ints, weights: Floats, points: Floats, out:
             for item in range(out.shape[1]):
                 dx, dy, dz = points[0, item] - x, points[1, item] - y, points[2, item] - z
                 out[row, item] += weight / (np.float32(1) + dx * dx + dy * dy + dz * dz)
+
+
+@kernel
+def squared_distances(indptr: Longs, anchors: Ints, points: Floats, items: Ints) -> Floats:
+    """From each row's anchors to its items: the least, and the geometric mean of 1 + each. Else ∞."""
+    out = np.full((2, *items.shape), np.inf, np.float32)
+    for row in range(len(items)):
+        own = anchors[indptr[row] : indptr[row + 1]]
+        for place, item in enumerate(items[row, : items.shape[1] if len(own) else 0]):
+            least, logs = np.float32(np.inf), np.float32(0)
+            for anchor in own:
+                square = np.float32(0)
+                for axis in range(3):
+                    square += (points[axis, item] - points[axis, anchor]) ** 2
+                least, logs = min(least, square), logs + np.log(np.float32(1) + square)
+            out[0, row, place], out[1, row, place] = least, np.exp(logs / len(own))
+    return out
+
+
+@kernel
+def through_network(
+    columns: Floats,
+    centres: Floats,
+    scales: Floats,
+    farthest: float,
+    inward: Floats,
+    biases: Floats,
+    outward: Floats,
+) -> Floats:
+    """relu(x · inward + biases) · outward, for each column x, centred, scaled and kept within `farthest`."""
+    count, limit = columns.shape[1], np.float32(farthest)
+    out, hidden = np.zeros(count, np.float32), np.empty(_AT_ONCE, np.float32)
+    inputs = np.empty((len(columns), _AT_ONCE), np.float32)
+    for start in range(0, count, _AT_ONCE):
+        size = min(_AT_ONCE, count - start)
+        for feature in range(len(columns)):
+            given, centre, scale = columns[feature, start:], centres[feature], scales[feature]
+            for at in range(size):
+                inputs[feature, at] = min(max((given[at] - centre) * scale, -limit), limit)
+        for unit in range(len(biases)):
+            for at in range(size):
+                hidden[at] = biases[unit]
+            for feature in range(len(columns)):
+                weight = inward[feature, unit]
+                for at in range(size):
+                    hidden[at] += weight * inputs[feature, at]
+            for at in range(size):
+                out[np.uint64(start + at)] += outward[unit] * max(hidden[at], np.float32(0))
+    return out

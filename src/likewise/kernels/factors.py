@@ -5,6 +5,8 @@ import numpy as np
 from likewise.kernels.jit import Floats, Ints, Longs, Scalar, helper, inline, kernel
 from likewise.kernels.rows import Rows, plain
 
+_SAMPLE = 32  # a multiple of four
+
 
 def weighted_sums(rows: Rows, vectors: Floats) -> Floats:
     """The sparse rows times the dense vectors."""
@@ -31,6 +33,18 @@ def dots_at(pairs: Rows, left: Floats, right: Floats) -> Floats:
     return out
 
 
+def cosine_summaries(rows: Rows, items: Ints, vectors: Floats, lengths: Floats) -> Floats:
+    """The largest, the mean and the spread of the cosines between a row and each of its `items`.
+
+    A row stands for the vectors of an even sample of its positive entries. Items past the vectors get zeros.
+    """
+    if rows.height != len(items) or rows.width > len(vectors) or len(lengths) != len(vectors):
+        raise ValueError("the rows do not fit the vectors")
+    out = np.zeros((3, *items.shape), np.float32)
+    _cosine_summaries(rows.indptr, rows.indices, rows.data, plain(items, np.int32), vectors, lengths, out)
+    return out
+
+
 def lengths_of(vectors: Floats) -> Floats:
     lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return lengths
@@ -45,7 +59,7 @@ def on_grid(vectors: Floats) -> Floats:
     """Each row rounded to 12 bits of its length, which makes dot products of such rows exact in float32.
 
     BLAS adds in one order for one query and in another for many. Exact sums are the same in every order, so
-    a last digit cannot send an item down another branch of a tree.
+    a last digit cannot change which items make a pool.
     """
     return _on_grid(plain(vectors, np.float32))
 
@@ -78,6 +92,51 @@ def _dots_of_one(x: Floats, vectors: Floats) -> Floats:
         b, c, d = min(a + quarter, last), min(a + 2 * quarter, last), min(a + 3 * quarter, last)
         out[0, a], out[0, b], out[0, c], out[0, d] = _four_dots(vectors, a, b, c, d, x)
     return out
+
+
+@kernel
+def _cosine_summaries(
+    indptr: Longs, indices: Ints, values: Floats, items: Ints, vectors: Floats, lengths: Floats, out: Floats
+) -> None:
+    own, inverses, dots = (
+        np.empty(_SAMPLE, np.int32),
+        np.empty(_SAMPLE, np.float32),
+        np.empty(_SAMPLE, np.float32),
+    )
+    for row in range(len(items)):
+        count = _sample(indices[indptr[row] : indptr[row + 1]], values[indptr[row] : indptr[row + 1]], own)
+        for at in range(count):
+            inverses[at] = 1 / (lengths[own[at]] + 1e-12)
+        for place in range(items.shape[1] if count else 0):
+            item = items[row, place]
+            if item >= len(vectors) or lengths[item] == 0:
+                continue
+            for at in range(0, count, 4):
+                found = _four_dots(vectors, own[at], own[at + 1], own[at + 2], own[at + 3], vectors[item])
+                dots[at], dots[at + 1], dots[at + 2], dots[at + 3] = found
+            largest = total = squares = 0.0
+            for at in range(count):
+                cosine = float(dots[at] * inverses[at]) / lengths[item]
+                largest, total, squares = max(largest, cosine), total + cosine, squares + cosine * cosine
+            out[0, row, place], out[1, row, place] = largest, total / count
+            out[2, row, place] = np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
+
+
+@helper
+def _sample(indices: Ints, values: Floats, out: Ints) -> int:
+    """Fill `out` evenly with indices whose values are positive, and then with zeros. Returns how many."""
+    positive = met = count = 0
+    for at in range(len(values)):
+        positive += int(values[at] > 0)
+    for at in range(len(out)):
+        out[at] = 0
+    for at in range(len(values)):
+        if values[at] > 0:
+            if met * len(out) >= count * positive and count < len(out):
+                out[count] = indices[at]
+                count += 1
+            met += 1
+    return count
 
 
 @inline

@@ -81,9 +81,12 @@ class Factors(Scorer):
         )
 
     @cached_property
+    def lengths(self) -> Floats:
+        return lengths_of(self.vectors)
+
+    @cached_property
     def _norms(self) -> Floats:
-        lengths = lengths_of(self.vectors)
-        return lengths + np.float32(0.25 * lengths.mean() + 1e-12)
+        return self.lengths + np.float32(0.25 * self.lengths.mean() + 1e-12)
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
         row = interest(query.histories, len(self.vectors))

@@ -1,7 +1,7 @@
 """What drove a score of the learnt model.
 
 A blend is a sum, so each signal's part is exact, and most signals are sums over the history in turn. What the
-trees add is shared among the families of signals by Shapley values. Popularity counts against that of the
+network adds is shared among the families of signals by Shapley values. Popularity counts against that of the
 items in the history, so it is a reason only where an item stands out from this user's usual choices.
 """
 
@@ -14,7 +14,8 @@ from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.models.base import MOST_REASONS, Contribution, is_about_content
 from likewise.models.hybrid.evidence import Blend, Evidence
 from likewise.models.hybrid.features import features_of, measure, split
-from likewise.models.hybrid.ranker import Ranker, Trees
+from likewise.models.hybrid.network import Network
+from likewise.models.hybrid.ranker import Ranker
 from likewise.models.hybrid.signals import Family
 from likewise.models.interest import proportions
 
@@ -66,8 +67,7 @@ def _all_lifts(evidence: Evidence, items: Ints, pool: Ints, blend: Blend, ranker
         return lifts
     ranker(features, np.arange(features.shape[2])[None] >= len(items))
     own = _lifts(ranker.blend, features[:, :, : len(items)], usual)
-    if ranker.trees is not None:
-        own += _from_trees(evidence, ranker.trees, features[:, 0, : len(items)], usual[:, 0], own)
+    own += _from_network(evidence, ranker.network, features[:, 0, : len(items)], usual[:, 0], own)
     return np.where(ranked, own, lifts)
 
 
@@ -95,7 +95,9 @@ def _usual(evidence: Evidence) -> Floats:
     """The features of an item with no signal, and the standing of those in the history."""
     history = evidence.reading.queries.histories.seen.indices
     usual = measure(evidence, history[None, :: 1 + len(history) // _USUAL_ITEMS]).mean(axis=2, keepdims=True)
-    usual[2 : 3 + len(evidence.scores)] = 0  # the signals, and being cold
+    usual[
+        [family not in (None, "popularity") or name == "cold" for name, family in features_of(evidence.panel)]
+    ] = 0
     return np.asarray(usual, np.float32)
 
 
@@ -104,8 +106,10 @@ def _lifts(blend: Blend, features: Floats, usual: Floats) -> Floats:
     return np.concatenate([of_signals, of_measures - blend.parts(*split(usual, blend))[1]])[:, 0]
 
 
-def _from_trees(evidence: Evidence, trees: Trees, features: Floats, usual: Floats, lifts: Floats) -> Floats:
-    """What the trees add to each of `lifts`: its family's Shapley value, shared out by size."""
+def _from_network(
+    evidence: Evidence, network: Network, features: Floats, usual: Floats, lifts: Floats
+) -> Floats:
+    """What the network adds to each of `lifts`: its family's Shapley value, shared out by size."""
     of_features = np.array([str(feature.family) for feature in features_of(evidence.panel)])
     of_lifts = of_features[2 : 2 + len(lifts)]
     families = [family for family in FAMILIES if family in of_lifts]
@@ -114,7 +118,7 @@ def _from_trees(evidence: Evidence, trees: Trees, features: Floats, usual: Float
     for family, has in zip(families, present.T, strict=True):
         mixed[np.ix_(of_features == family, ~has)] = usual[of_features == family, None]
         mixed[0, ~has] -= lifts[of_lifts == family].sum(axis=0)
-    values, added = trees(mixed), np.zeros_like(lifts)
+    values, added = network(mixed), np.zeros_like(lifts)
     odds = np.array([1 / (len(families) * comb(len(families) - 1, size)) for size in range(len(families))])
     for family, has in zip(families, present.T, strict=True):
         value = odds[present[~has].sum(axis=1)] @ (values[has] - values[~has])

@@ -8,9 +8,10 @@ from likewise.kernels.jit import Array, Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
 from likewise.models.hybrid.evidence import Blend, Evidence, Panel
-from likewise.models.hybrid.signals import Family
+from likewise.models.hybrid.signals import Family, Source
 
 POOL = 128
+_DETAILED = ("fine als", "street")
 
 
 class Feature(NamedTuple):
@@ -42,12 +43,17 @@ def features_of(panel: Panel) -> list[Feature]:
         Feature("shortness", None),
         *signals,
         *(Feature(name, "popularity") for name in panel.standing.measures),
+        *(Feature(name, source.family) for source in _detailed(panel) for name in source.detail_names),
         Feature("popularity against the history's", "popularity"),
         *([Feature("age when the history ends", "popularity")] * timed),
         *(Feature(f"top of {signal.name}", None) for signal in panel.signals),
-        *(Feature(name, None) for name in ("history's popularity", "usual rating")),
+        *(Feature(name, None) for name in ("history's length", "history's popularity", "usual rating")),
         *(Feature(name, None) for name in ("time away", "time since the first") if timed),
     ]
+
+
+def _detailed(panel: Panel) -> list[Source]:
+    return [panel.sources[name] for name in _DETAILED if name in panel.sources]
 
 
 def measure(evidence: Evidence, items: Ints) -> Floats:
@@ -58,16 +64,17 @@ def measure(evidence: Evidence, items: Ints) -> Floats:
     met = seen.with_values(standing.table[popularity].take(seen.indices, mode="clip"))
     usual = (met.row_sums() / np.maximum(reading.lengths, 1)).astype(np.float32)
     of_pairs = [measures[popularity] - usual[:, None]]
-    of_history = [usual, reading.usual_rating]
+    of_history = [np.log1p(reading.lengths), usual, reading.usual_rating]
     if len(standing.era_starts):
         away = standing.ago(reading.extreme_time(np.maximum))
         of_pairs.append(standing.first_met.take(items, mode="clip") - away[:, None])
         of_history += [away, standing.ago(reading.extreme_time(np.minimum))]
     blend = evidence.blended[np.arange(len(items))[:, None], items]
-    of_items: list[Array] = [evidence.signals_at(items), measures, np.array(of_pairs)]
+    details = [source.details(reading, items) for source in _detailed(evidence.panel)]
+    of_items: list[Array] = [evidence.signals_at(items), measures, *details, np.array(of_pairs)]
     last = 2 + sum(len(part) for part in of_items)
     features = np.empty((last + len(evidence.tops) + len(of_history), *items.shape), np.float32)
     features[0], features[1] = blend, reading.shortness[:, None]
     np.concatenate(of_items, out=features[2:last])
-    features[last:] = np.concatenate([evidence.tops, of_history])[:, :, None]
+    features[last:] = np.concatenate([np.log(evidence.tops + np.float32(1e-4)), of_history])[:, :, None]
     return features

@@ -21,10 +21,10 @@ from likewise.models.hybrid.ranker import Pools, Ranker
 from likewise.models.hybrid.summary import reliance
 from likewise.workers.threads import Workers
 
-_LEAST_FOR_BLEND, _LEAST_FOR_RANKER, _LEAST_FOR_TREES = 100, 1000, 1500  # held-out likes
+_LEAST_FOR_BLEND, _LEAST_FOR_RANKER = 100, 1000  # held-out likes
 _BLEND_QUESTIONS, _CHECK_QUESTIONS, _RATING_QUESTIONS = 1500, 1500, 1500
 _DEPTH = 20  # of the NDCG by which the choice is checked
-_DOUBT = 0.96  # the check is noisy, and the ranker nearly always the better: the blend must beat it clearly
+_DOUBT = 2  # standard errors by which the blend must beat the ranker, which is nearly always the better
 _BLEND, _RANKER = "a learnt blend", "a ranker over a learnt blend"
 
 
@@ -39,6 +39,7 @@ class Option(NamedTuple):
     quality: float
     blend: Blend
     ranker: Ranker | None = None
+    doubt: float = 0.0  # how far chance alone could put its quality below the blend's
 
 
 def learn(training: Training, plan: Plan, kinds: list[Kind], start: Start) -> Lesson | None:
@@ -54,7 +55,7 @@ def learn(training: Training, plan: Plan, kinds: list[Kind], start: Start) -> Le
         exams, n_answers >= _LEAST_FOR_RANKER and training.context.n_items > POOL, training
     )
     chosen = _choice(options)
-    _, blend, ranker = options[chosen]
+    blend, ranker = options[chosen].blend, options[chosen].ranker
     figures = "; ".join(f"{option.quality:.4f} for {name}" for name, option in options.items())
     notes = [
         f"It uses {chosen}, chosen on {len(judged.weights):,} held-out histories ({used}).",
@@ -78,9 +79,12 @@ def _options(exams: list[Exam], ranking: bool, training: Training) -> tuple[dict
     asked = (exam.ask(slice(cut, None), blend, _check, workers, "Judging the signals") for exam, cut in cuts)
     checks = list(chain.from_iterable(asked))
     judged = Pools.joined([pools for pools, _ in checks])
-    options = {_BLEND: Option(_quality(judged, None), blend)}
+    blended = _qualities(judged, None)
+    options = {_BLEND: Option(float(np.average(blended, weights=judged.weights)), blend)}
     if ranking and (ranker := _ranker(cuts, blend, training)):
-        options[_RANKER] = Option(_quality(judged, ranker), blend, ranker)
+        ranked, shares = _qualities(judged, ranker), judged.weights / judged.weights.sum(dtype=np.float64)
+        error = np.std(ranked - blended) * np.linalg.norm(shares)
+        options[_RANKER] = Option(float(ranked @ shares), blend, ranker, _DOUBT * float(error))
     parts = np.average(np.concatenate([parts for _, parts in checks]), axis=0, weights=judged.weights)
     signal = int(parts.argmax()) if parts.argmax() < len(panel.signals) else None
     name = "popularity" if signal is None else panel.signals[signal].name
@@ -89,7 +93,8 @@ def _options(exams: list[Exam], ranking: bool, training: Training) -> tuple[dict
 
 def _choice(options: dict[str, Option]) -> str:
     best, part = max(options, key=lambda name: options[name].quality), list(options.values())[-1]
-    if _RANKER in options and options[_RANKER].quality >= max(part.quality, _DOUBT * options[best].quality):
+    ranker = options.get(_RANKER)
+    if ranker and ranker.quality >= max(part.quality, options[best].quality - ranker.doubt):
         return _RANKER
     return best
 
@@ -99,13 +104,12 @@ def _ranker(cuts: list[tuple[Exam, int]], blend: Blend, training: Training) -> R
     asked = (
         exam.ask(slice(cut), blend, _lesson_pools, workers, "Gathering candidates") for exam, cut in cuts
     )
-    parts = list(chain.from_iterable(asked))
-    found = sum(int(part.right.sum()) for part in parts)
-    if not found:
+    parts = [part for part in chain.from_iterable(asked) if len(part.right)]
+    if not parts:
         return None
     pools = Pools.joined(parts)
     del parts
-    return Ranker.learn(pools, blend, found >= _LEAST_FOR_TREES, workers.threads, training.seed)
+    return Ranker.learn(pools, blend, workers, training.seed)
 
 
 def _rating_weights(exams: list[Exam], workers: Workers) -> list[float]:
@@ -179,12 +183,10 @@ def _among(answers: Rows, items: Array) -> Bools:
     return found
 
 
-def _quality(pools: Pools, ranker: Ranker | None) -> float:
+def _qualities(pools: Pools, ranker: Ranker | None) -> Doubles:
     scores = pools.features[0] if ranker is None else ranker(pools.features, pools.filled)
     order = np.argsort(np.where(pools.filled, -scores, np.inf), axis=1, kind="stable")[:, :_DEPTH]
-    return float(
-        np.average(_ndcg(np.take_along_axis(pools.right, order, 1), pools.n_answers), weights=pools.weights)
-    )
+    return _ndcg(np.take_along_axis(pools.right, order, 1), pools.n_answers)
 
 
 def _ndcg(right: Bools, n_answers: Array) -> Doubles:

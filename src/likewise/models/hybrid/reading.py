@@ -16,6 +16,7 @@ from likewise.models.interest import interest
 View = Literal["interest", "opinion", "recent", "latest"]
 Value = TypeVar("Value")
 
+_ANCHORS = 32
 _SHORT = 8  # a history of this many items lies halfway between short and long
 
 
@@ -37,6 +38,11 @@ class Reading:
     def interest(self) -> Rows:
         rows = interest(self.queries.histories, self.context.n_items)
         return rows.with_values(tempered(rows.data))
+
+    @cached_property
+    def anchors(self) -> Rows:
+        """The strongest interests, for work that grows with each one."""
+        return heaviest(self.interest.keep(self.interest.data > 0), _ANCHORS)
 
     @cached_property
     def opinion(self) -> Rows:

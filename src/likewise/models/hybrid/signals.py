@@ -5,15 +5,16 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from likewise.kernels.blending import nearness
-from likewise.kernels.factors import dots, on_grid, weighted_sums
+from likewise.kernels.blending import nearness, squared_distances
+from likewise.kernels.factors import cosine_summaries, dots, on_grid, weighted_sums
 from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.kernels.product import product
-from likewise.kernels.rows import Rows
+from likewise.kernels.rows import Rows, plain
 from likewise.models.als import Factors
 from likewise.models.base import Contribution
+from likewise.models.context import Context
 from likewise.models.ease import ItemWeights
-from likewise.models.hybrid.reading import Reading, View, heaviest, remembered
+from likewise.models.hybrid.reading import Reading, View, remembered
 from likewise.models.interest import narrowed_to, vectors_of, widened
 from likewise.models.user_knn import UserNeighbours
 from likewise.storage.parts import stored
@@ -21,7 +22,7 @@ from likewise.storage.parts import stored
 Family = Literal["others' choices", "content", "place", "popularity"]
 
 _EARTH_KM = 6371.0
-_ANCHORS = 32
+_FAR = 200  # reaches: past this, one place is as far as another
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Source:
 
     family: ClassVar[Family] = "others' choices"
     text: ClassVar[tuple[str, str] | None] = None  # for and against, as a reason of its own
+    detail_names: ClassVar[tuple[str, ...]] = ()
 
     def scores(self, rows: Rows, reading: Reading) -> Floats:
         """A row a history and a column for each of the context's items."""
@@ -37,6 +39,10 @@ class Source:
 
     def shares(self, row: Rows, reading: Reading, items: Ints) -> Floats:
         """What each of one history's first items (a row) adds to the score of each of `items`."""
+        raise NotImplementedError
+
+    def details(self, reading: Reading, items: Ints) -> Floats:
+        """What a sum over the history hides, for a row of items a query. 0 stands for no tie to it."""
         raise NotImplementedError
 
     def as_a_whole(self, amounts: Floats, reading: Reading, items: Ints) -> list[Contribution] | None:
@@ -136,6 +142,8 @@ class Band(Source):
 class Tastes(Source):
     """ALS."""
 
+    detail_names: ClassVar = ("closest likeness", "mean likeness", "spread of likeness")
+
     factors: Factors
 
     def scores(self, rows: Rows, reading: Reading) -> Floats:
@@ -146,6 +154,12 @@ class Tastes(Source):
         row = narrowed_to(row, len(self.factors.vectors))
         return self.factors.shares(row, vectors_of(items, self.factors.vectors))
 
+    def details(self, reading: Reading, items: Ints) -> Floats:
+        vectors = self.factors.vectors
+        return cosine_summaries(
+            narrowed_to(reading.interest, len(vectors)), items, vectors, self.factors.lengths
+        )
+
 
 @stored
 @dataclass(frozen=True, eq=False)
@@ -154,22 +168,35 @@ class Nearby(Source):
 
     family: ClassVar[Family] = "place"
     text: ClassVar = ("near places that you chose", "far from places that you chose")
+    detail_names: ClassVar = ("nearest place", "usual nearness")
 
     reach: float
 
     def scores(self, rows: Rows, reading: Reading) -> Floats:
-        context = reading.context
-        out = np.zeros((rows.height, context.n_items), np.float32)
-        if (coordinates := context.coordinates) is not None:
-            points = remembered(self, coordinates, lambda: self._points(coordinates, context.n_items))
-            anchors = heaviest(rows.keep(points[0, rows.indices] != 0), _ANCHORS)
-            nearness(anchors.indptr, anchors.indices, anchors.data, points, out)
+        out = np.zeros((rows.height, reading.context.n_items), np.float32)
+        anchors, points = self._placed(reading)
+        nearness(anchors.indptr, anchors.indices, anchors.data, points, out)
         return out
 
-    def _points(self, coordinates: Floats, n_items: int) -> Floats:
+    def details(self, reading: Reading, items: Ints) -> Floats:
+        anchors, points = self._placed(reading)
+        least, usual = squared_distances(anchors.indptr, anchors.indices, points, plain(items, np.int32))
+        details: Floats = np.log1p(np.float32(_FAR**2) / np.array([least + np.float32(0.01), usual]))
+        return details
+
+    def _placed(self, reading: Reading) -> tuple[Rows, Floats]:
+        """The histories' anchors that have a place, and every item's point."""
+        anchors, points = (
+            reading.anchors,
+            remembered(self, reading.context, lambda: self._points(reading.context)),
+        )
+        return anchors.keep(points[0, anchors.indices] != 0), points
+
+    def _points(self, context: Context) -> Floats:
         """In space, with `reach` as the unit. An unknown place lies at the centre, far from all."""
+        coordinates = np.empty((0, 2)) if context.coordinates is None else context.coordinates
         latitude, longitude = np.radians(coordinates.T.astype(np.float64))
         ring = np.cos(latitude)
         points = np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
         points[:, np.isnan(points).any(axis=0)] = 0
-        return widened((points * _EARTH_KM / self.reach).astype(np.float32), n_items)
+        return widened((points * _EARTH_KM / self.reach).astype(np.float32), context.n_items)
