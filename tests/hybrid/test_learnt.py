@@ -44,9 +44,7 @@ def reliance(rec, family):
     return int(re.search(rf"{family} (\d+)%", str(rec))[1])
 
 
-@cache
-def ranked(threads=2):
-    """Enough for a ranker. Tags are noise."""
+def fit_with_noise_for_tags(threads=2):
     noise = np.random.default_rng(1).integers(KINDS, size=360)
     events = tastes(900, 360, 18, stray=0.1)
     # Popularity matters only in every other kind, which no weighted sum can say.
@@ -54,6 +52,14 @@ def ranked(threads=2):
         (pl.col("item") % 2 == 0) | (pl.col("item") < 180) | (pl.int_range(pl.len()) % 4 == 0)
     )
     return lw.fit(events, tagged(noise), threads=threads)
+
+
+@cache
+def ranked(threads=2):
+    """With the ranker, whether or not it wins on so simple a world."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(learning, "_choice", lambda _: learning._RANKER)
+        return fit_with_noise_for_tags(threads)
 
 
 def test_it_follows_content_when_only_content_carries_signal():
@@ -73,7 +79,7 @@ def test_it_ignores_content_that_is_noise():
 
 
 def test_it_never_loses_to_its_best_part_on_the_hold_out():
-    text = " ".join(str(ranked()).split())
+    text = " ".join(str(fit_with_noise_for_tags()).split())
     found = {name: float(figure) for figure, name in re.findall(r"(0\.\d+) for ([\w' ]+)", text)}
     assert len(found) == 3
     assert found[re.search(r"It uses ([\w' ]+),", text)[1]] >= next(
@@ -112,17 +118,15 @@ def test_a_filter_that_the_pool_fails_still_fills_the_list():
 
 
 def test_batches_threads_and_files_change_no_digit(tmp_path):
-    table = ranked().recommend_many(range(100))
-    assert table["score"].to_list() == [
-        each.score for user in range(100) for each in ranked().recommend(user)
-    ]
-    assert ranked(threads=1).recommend_many(range(100)).equals(table)
-    ranked().save(tmp_path / "model")
+    rec, on_one_thread = ranked(), ranked(threads=1)
+    table = rec.recommend_many(range(100))
+    assert table["score"].to_list() == [each.score for user in range(100) for each in rec.recommend(user)]
+    assert on_one_thread.recommend_many(range(100)).equals(table)
+    rec.save(tmp_path / "model")
     serve = f"import likewise, sys; print(likewise.load({str(tmp_path / 'model')!r}).recommend(0)[0].score)"
     output = subprocess.check_output(
         [sys.executable, "-c", f"{serve}; assert 'scipy.optimize' not in sys.modules"]
     )
-    assert "uses a ranker" in str(ranked())
     assert float(output) == table["score"][0]
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
-from likewise.kernels.blending import squared_distances
+from likewise.kernels.blending import softmax_loss, squared_distances
 from likewise.kernels.factors import cosine_summaries, lengths_of
 from likewise.kernels.rows import Rows
 from likewise.models.hybrid.network import Layers, Network, slopes
@@ -46,6 +46,26 @@ def test_the_slopes_are_those_of_the_loss():
     flat = rng.normal(size=25)
     found = np.concatenate(slopes(layers(flat), inputs, base, credit), axis=None)
     np.testing.assert_allclose(found, approx_fprime(flat, loss), atol=1e-4)
+
+
+def test_the_blends_loss_and_its_slopes():
+    rng = np.random.default_rng(0)
+    terms, base, weights, found = (
+        normal(rng, 4, 3, 9),
+        normal(rng, 4, 9),
+        normal(rng, 4, 3),
+        normal(rng, 4, 3),
+    )
+    credit = np.float32(rng.random((4, 9)) < 0.3)
+    base[:, -1], credit[:, -1] = -np.inf, 0
+
+    def loss(flat):
+        logits = base + np.einsum("qt,qti->qi", flat.reshape(4, 3), terms)
+        return -(credit[:, :-1] * log_softmax(logits[:, :-1], axis=1)).sum()
+
+    flat = weights.ravel().astype(float)
+    np.testing.assert_allclose(softmax_loss(terms, base, credit, weights, found), loss(flat), rtol=1e-5)
+    np.testing.assert_allclose(found.ravel(), approx_fprime(flat, loss), atol=1e-4)
 
 
 def test_it_learns_what_no_weighted_sum_can_say():

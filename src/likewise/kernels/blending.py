@@ -38,6 +38,40 @@ def add_signal(
 
 
 @kernel
+def softmax_loss(terms: Floats, base: Floats, credit: Floats, weights: Floats, slopes: Floats) -> float:
+    """−Σ credit · log softmax(base + weights · terms), with a row of weights and of slopes a question.
+
+    `terms` runs by questions, terms and items, so each question's are read from memory once.
+    """
+    loss, width = 0.0, terms.shape[2]
+    logits, errors = np.empty(width, np.float32), np.empty(width, np.float32)
+    for question in range(len(terms)):
+        own, due = terms[question], credit[question]
+        for item in range(width):
+            logits[item] = base[question, item]
+        for term in range(len(own)):
+            weight = weights[question, term]
+            for item in range(width):
+                logits[item] += weight * own[term, item]
+        top, total, odds = logits[0], np.float32(0), np.float32(0)
+        for item in range(width):
+            top = max(top, logits[item])
+        for item in range(width):
+            errors[item] = np.exp(logits[item] - top)
+            odds, total = odds + errors[item], total + due[item]
+            loss -= due[item] * (logits[item] - top) if due[item] else 0.0
+        loss += total * np.log(odds)
+        for item in range(width):
+            errors[item] = errors[item] * (total / odds) - due[item]
+        for term in range(len(own)):
+            slope = np.float32(0)
+            for item in range(width):
+                slope += own[term, item] * errors[item]
+            slopes[question, term] = slope
+    return loss
+
+
+@kernel
 def nearness(indptr: Longs, anchors: Ints, weights: Floats, points: Floats, out: Floats) -> None:
     """out += Σ weight / (1 + distance²) from each row's anchors. `points` has a row for each of 3 axes."""
     for row in range(len(out)):

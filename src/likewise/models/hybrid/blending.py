@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likewise.kernels.blending import softmax_loss
 from likewise.kernels.jit import Array, Bools, Doubles, Floats
-from likewise.kernels.rows import Rows
+from likewise.kernels.rows import Rows, plain
 from likewise.kernels.select import top_of_dense
 from likewise.models.hybrid.evidence import Blend, Evidence, Panel, signed_root
+from likewise.workers.threads import Workers, spans
 
 _LEADERS, _DRAWN, _ANSWERS = 48, 48, 12
+_BLOCK = 512  # questions
 _TRUST = 2.0  # the penalty for leaving the fixed weights, against about one unit for each question
 
 
@@ -97,24 +100,24 @@ class Choices(NamedTuple):
         )
 
 
-def learn_blend(panel: Panel, choices: Choices, cold_choices: Choices) -> Blend:
+def learn_blend(panel: Panel, choices: Choices, cold_choices: Choices, workers: Workers) -> Blend:
     """First how to order cold items among themselves, then the other items and where the cold ones fit in."""
     start = fixed_blend(panel)
     signals, for_cold = start.signals.copy(), panel.for_cold
     if for_cold.any() and cold_choices.credit.any():
         terms = _terms(cold_choices.signals[for_cold])
-        weights = _maximise(terms, cold_choices, _flat(signals[:, for_cold, 2:]), len(terms))
+        weights = _maximise(terms, cold_choices, _flat(signals[:, for_cold, 2:]), len(terms), workers)
         signals[:, for_cold, 2:] = weights.reshape(2, 2, -1).transpose(0, 2, 1)
-    return adjusted(Blend(signals, start.measures), choices, positive=True)
+    return adjusted(Blend(signals, start.measures), choices, workers, positive=True)
 
 
-def adjusted(start: Blend, choices: Choices, *, positive: bool) -> Blend:
+def adjusted(start: Blend, choices: Choices, workers: Workers, *, positive: bool) -> Blend:
     """With new weights for the items that have events. Unless `positive`, a signal may count against."""
     signals, terms, cold = start.signals.copy(), _terms(choices.signals), choices.measures[0]
     counts = choices.counts + cold * _logits(terms, _flat(signals[:, :, 2:]), choices.shortness)
     first = np.concatenate([_flat(signals[:, :, :2]), start.measures], axis=1)
     every = np.concatenate([terms * (1 - cold), choices.measures])
-    weights = _maximise(every, choices._replace(counts=counts), first, len(terms) * positive)
+    weights = _maximise(every, choices._replace(counts=counts), first, len(terms) * positive, workers)
     signals[:, :, :2] = weights[:, : len(terms)].reshape(2, 2, -1).transpose(0, 2, 1)
     return Blend(signals, weights[:, len(terms) :].astype(np.float32))
 
@@ -136,29 +139,29 @@ def _logits(terms: Floats, weights: Array, shortness: Floats) -> Floats:
     return logits
 
 
-def _maximise(terms: Floats, choices: Choices, start: Floats, n_positive: int) -> Doubles:
+def _maximise(terms: Floats, choices: Choices, start: Floats, n_positive: int, workers: Workers) -> Doubles:
     """The weights under which a softmax best finds the answers. The first `n_positive` stay ≥ 0."""
     from scipy.optimize import minimize
 
-    totals, short = choices.credit.sum(axis=1, keepdims=True), choices.shortness[:, None]
-    flat, credited = terms.reshape(len(terms), -1), choices.credit > 0
     # The search goes faster where each term spreads about as much as the others.
-    spread = np.tile(np.maximum(terms.std(axis=2).mean(axis=1), 0.15), 2).astype(np.float64)
+    spread = np.tile(np.maximum(terms[:, ::4].std(axis=2).mean(axis=1), 0.15), 2).astype(np.float64)
+    arrays = [
+        plain(array, np.float32) for array in (terms.transpose(1, 0, 2), choices.counts, choices.credit)
+    ]
+    sides = np.stack([choices.shortness, 1 - choices.shortness], axis=1)
+    slopes = np.empty(arrays[0].shape[:2], np.float32)
 
     def loss(scaled: Doubles) -> tuple[float, Doubles]:
         weights = (scaled / spread).reshape(2, -1)
-        logits = _logits(terms, weights, choices.shortness) + choices.counts
-        logits -= logits.max(axis=1, keepdims=True)
-        odds = np.exp(logits)
-        sums = odds.sum(axis=1, keepdims=True)
-        errors = odds * (totals / sums) - choices.credit
-        value = (totals * np.log(sums)).sum(dtype=np.float64) - choices.credit[credited] @ logits[
-            credited
-        ].astype(np.float64)
-        slope = np.stack([flat @ (errors * side).ravel() for side in (short, 1 - short)])
+        mixed = sides @ weights.astype(np.float32)
+
+        def of(block: slice) -> float:
+            return softmax_loss(*(array[block] for array in (*arrays, mixed, slopes)))
+
         moved, apart = weights - start, weights - weights[::-1]
+        value = sum(workers.map(of, spans(len(sides), _BLOCK)))
         value += _TRUST / 2 * (np.square(moved).sum() + np.square(apart[0]).sum())
-        return float(value), (slope + _TRUST * (moved + apart)).ravel() / spread
+        return float(value), (sides.T @ slopes + _TRUST * (moved + apart)).ravel() / spread
 
     bounds = ([(0, None)] * n_positive + [(None, None)] * (len(terms) - n_positive)) * 2
     options = {"maxiter": 50, "maxfun": 70, "maxcor": 30, "ftol": 1e-6}

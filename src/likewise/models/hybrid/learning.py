@@ -144,7 +144,7 @@ def _blend(exams: list[Exam], share: float, training: Training) -> Blend:
         )
     ]
     choices, cold_choices = (Choices.joined(list(side)) for side in zip(*samples, strict=True))
-    return learn_blend(exams[0].panel, choices, cold_choices)
+    return learn_blend(exams[0].panel, choices, cold_choices, training.workers)
 
 
 def _pools(exam: Exam, evidence: Evidence) -> Pools:

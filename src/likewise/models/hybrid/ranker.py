@@ -53,7 +53,7 @@ class Ranker:
         some = slice(None, None, 1 + len(found) // _LINEAR_POOLS)
         signals, measures, shortness = split(pools.features[:, some], start)
         choices = Choices(signals, measures, counts[some], (shares / np.sqrt(found))[some], shortness)
-        blend = adjusted(start, choices, positive=False)
+        blend = adjusted(start, choices, workers, positive=False)
         for block in spans(len(found), 256):
             _reblend(pools.features[:, block], pools.filled[block], blend)
         credit = shares / found**0.25
