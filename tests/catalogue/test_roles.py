@@ -264,3 +264,8 @@ def test_yelp_businesses_as_published(shared):
 def test_a_run_of_numbered_fractions_is_a_vector():
     run = {f"f{n}": [-0.5, n] for n in range(8)} | {f"week{n}": [3, n] for n in range(8)}
     assert list(catalogue_of(**run).roles.values()) == ["vector"] * 8 + ["number"] * 8
+
+
+def test_one_repeated_id_does_not_turn_titles_into_tags():
+    catalogue = joined({"item": [1, 1, 2], "title": ["A", "A2", "B"]})
+    assert catalogue.title(1) == "B"

@@ -179,3 +179,9 @@ def test_types_of_event_have_usual_weights_or_given_ones(votes):
 def test_a_return_is_taken_off_whichever_way_it_is_signed():
     log = pl.DataFrame({"user": 1, "item": 1, "event": ["buy", "return", "return"], "quantity": [3, 1, -1]})
     assert lw.read(log, event_weights={"buy": 2, "return": -2}).events["weight"].to_list() == [6, -2, -2]
+
+
+@pytest.mark.parametrize(("given", "months"), [([2021, 2019], (1, 1)), (["202103", "201912"], (3, 12))])
+def test_years_and_months_in_a_date_column(given, months):
+    starts = [datetime(year, month, 1, tzinfo=UTC) for year, month in zip((2021, 2019), months, strict=True)]
+    assert read("date", given).events["time"].to_list() == [start.timestamp() for start in starts]

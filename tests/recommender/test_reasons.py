@@ -66,3 +66,25 @@ def test_a_list_spreads_its_credit_among_reasons_of_like_weight():
 def test_the_one_real_reason_is_given_however_often():
     gists = Gists()
     assert {gists.of(at, [liked("A", 1), liked("B", 0.1)]) for at in range(6)} == {"because you liked A"}
+
+
+def test_a_dislike_that_helps_is_not_told_as_a_likeness():
+    stars = {"a": {"X": 5, "Y": 1, "Z": 3}, "b": {"X": 1, "Y": 5, "Z": 3}}
+    events = [{"user": u, "item": i, "rating": r} for u, row in stars.items() for i, r in row.items()]
+    rec = lw.fit(events, model=lw.EASE(regularization=0.1))
+    assert rec.explain(item="Y", disliked=["X"]).summary == "because you disliked X, and this is different"
+
+
+def test_asking_for_a_genre_gives_its_favourites_before_titles_with_that_word():
+    titles = [
+        "Horror Hotel",
+        "The Long Cold Night Shift",
+        "Horror of Accounting",
+        *map("Film{}".format, range(20)),
+    ]
+    items = [
+        {"item": at, "title": title, "genres": ["Horror" if at < 2 else "Drama"]}
+        for at, title in enumerate(titles)
+    ]
+    rec = lw.fit([{"user": user, "item": 1} for user in range(9)], items, model=lw.ContentBased())
+    assert [found.item for found in rec.recommend(about="horror", n=3)] == [1, 0, 2]

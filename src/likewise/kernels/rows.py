@@ -151,6 +151,12 @@ class Rows:
     def keep(self, entries: Bools) -> "Rows":
         return self._select(offsets(entries)[self.indptr], entries)
 
+    def among_first(self, order: Array, most: int | Array) -> Bools:
+        """Whether each entry is among its row's first `most`, by an order that sorts within the rows."""
+        first = np.empty(len(order), np.bool_)
+        first[order] = np.arange(len(order)) < np.repeat(self.indptr[:-1] + most, self.lengths)
+        return first
+
     def beside(self, other: "Rows") -> "Rows":
         """Each row's entries, then those of the same row of `other`."""
         return Rows.stack([self, other]).interleaved(2, slice(0, self.height))

@@ -27,11 +27,12 @@ class Contribution(NamedTuple):
 
     `item`: from the history item at `source`. `content`: from terms shared with the history item at `source`.
     `neighbours`: from `source` similar users. `popular`: from the item's popularity.
-    `words`: from the words asked for. `other`: as `text` says. `rest`: from `source` lesser reasons.
+    `words`: from the words asked for. `other`: as `text` says. `base`: what any item would get.
+    `rest`: from `source` lesser reasons.
     """
 
     amount: float
-    kind: Literal["item", "content", "neighbours", "popular", "words", "other", "rest"]
+    kind: Literal["item", "content", "neighbours", "popular", "words", "other", "base", "rest"]
     source: int = -1
     text: str = ""
 

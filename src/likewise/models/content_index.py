@@ -91,11 +91,7 @@ class Weighting:
         terms = self.weigh(content.counts)
         if self.most_terms is not None:
             order = np.lexsort((-terms.data, terms.owners()))
-            kept = np.empty(len(order), np.bool_)
-            kept[order] = (
-                np.arange(len(order)) - np.repeat(terms.indptr[:-1], terms.lengths) < self.most_terms
-            )
-            terms = terms.keep(kept)
+            terms = terms.keep(terms.among_first(order, self.most_terms))
         dense = np.zeros((terms.height, dimensions), np.float32)
         if content.vectors is not None:
             dense[:] = content.vectors[:, :dimensions]
@@ -192,6 +188,13 @@ class ContentIndex:
         if self.weighting.tf != "binary":
             terms = terms.with_values(terms.data * self.weighting.idf.take(terms.indices, mode="clip"))
         return Profiles(terms, np.zeros((1, self.fitted.dense.shape[1]), np.float32)).unit()
+
+    def of_tag(self, text: str) -> Profiles | None:
+        """The tag that this text spells in full, if there is one."""
+        if (term := self.content.index.find_tag(text.strip().lower())) < 0:
+            return None
+        terms = Rows.one_each(np.array([term]), self.n_terms)
+        return Profiles(terms, np.zeros((1, self.fitted.dense.shape[1]), np.float32))
 
     def sums(self, weights: Rows) -> Profiles:
         """A row of weights over items gives the weighted sum of their vectors."""

@@ -193,10 +193,14 @@ class UserNeighbours(Scorer):
 
     def without_users(self, users: Bools) -> Self:
         stays = ~users[self.crowd.members]
-        item_users = self.crowd.item_users
-        crowd = replace(
-            self.crowd, item_users=item_users.keep(stays[item_users.indices]), sizes=self.crowd.sizes * stays
-        )
+        rows = self.crowd.item_users
+        kept = stays[rows.indices]
+        if rows.values is not None:  # a full row stays full, so that sums keep their order and last digit
+            rows, kept = (
+                rows.with_values(np.where(kept, rows.values, 0)),
+                kept | np.repeat(rows.lengths == rows.width, rows.lengths),
+            )
+        crowd = replace(self.crowd, item_users=rows.keep(kept), sizes=self.crowd.sizes * stays)
         return replace(
             self,
             crowd=crowd,

@@ -61,7 +61,8 @@ def question(
     if not isinstance(about, str):
         raise QueryError(f'about= takes words, such as "spicy tuna", not {about!r}.')
     taste = fitted.scorer if len(query.histories.seen.indices) else None
-    steered = Steered(fitted.context.content.of_words(about), fitted.popularity, taste)
+    content = fitted.context.content
+    steered = Steered(content.of_words(about), content.of_tag(about), fitted.popularity, taste)
     return Question(
         fitted, query, Chain(fitted, steered, PERSONAL if taste else CONTENT, needs_history=False), skipped
     )

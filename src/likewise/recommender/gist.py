@@ -18,7 +18,9 @@ class Gists:
         self._credited: Counter[Id | None] = Counter()
 
     def of(self, item: Id, reasons: list[Reason]) -> str:
-        backing = [one for one in reasons if one.contribution >= 0 and one.kind != "rest"] or reasons[:1]
+        backing = [
+            one for one in reasons if one.contribution >= 0 and one.kind not in ("rest", "base")
+        ] or reasons[:1]
         named = [one for one in backing if one.item is not None]
         if not named or backing[0].contribution < 0:
             return backing[0].text if backing else ""

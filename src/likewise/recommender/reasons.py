@@ -60,7 +60,7 @@ class Narrator:
             people = f"chosen by {count:,.0f} of the same people" if count > 1 else "one person chose both"
             found = [(people, "neighbours")] * bool(count) + [(f"shares: {terms}", "content")] * bool(terms)
             if score > 0:
-                found = found or [("much alike", "other")]
+                found = found or [("loosely alike", "other")]
             else:
                 found = found[-1:] if terms else [(self._popular(other), "popular")]
             summary = "; ".join(text for text, _ in found)
@@ -81,7 +81,9 @@ class Narrator:
             MOST_REASONS, (part for part in parts if part.kind != "rest"), key=lambda part: abs(part.amount)
         )
         against = sum(part.amount for part in parts) < 0
-        largest.sort(key=lambda part: (part.amount < 0) != against)  # first the side that won
+        largest.sort(
+            key=lambda part: (part.kind == "base", (part.amount < 0) != against)
+        )  # the winning side first
         reasons = [
             self._reason(part, scorer, query, item, at < _WITH_TERMS) for at, part in enumerate(largest)
         ]
@@ -126,8 +128,10 @@ class Narrator:
                 *self.fitted.schema.columns.values()
             }
             return f"{'chose' if bought else 'liked'} {name}"
-        if vote < 0 and not (helps and history.scale.rated):
+        if vote < 0 and not helps:
             return f"disliked {name}"
+        if vote < 0 and getattr(self.fitted.model, "votes", "signed") == "signed":
+            return f"disliked {name}, and this is different"
         if math.isnan(rating):
             return f"saw {name}"
         return f"tried {name}, {'though' if helps else 'and'} you gave it {rating:g}"

@@ -14,6 +14,7 @@ from likewise.models.popular import Popularity
 
 # How far popularity, and then the user's own taste, can lift an item above one that fits the words as well.
 _POPULAR_LIFT, _TASTE_LIFT = 0.25, 1.0
+_BESIDE_TAG = 0.1  # what the fit to the words counts for, against having the tag that they spell
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Steered(Scorer):
     """`about=`: items that fit the words come first, and taste, if there is a history, helps order them."""
 
     words: Profiles
+    tag: Profiles | None  # that the words spell
     popularity: Popularity
     taste: Scorer | None
 
@@ -55,6 +57,10 @@ class Steered(Scorer):
 
     def _parts(self, queries: Queries, context: Context) -> tuple[Floats, Floats, Floats]:
         fit = np.maximum(context.content.dots(self.words, context.n_items), 0)
+        if (
+            self.tag is not None
+        ):  # who asks for "horror" means the genre, not the films with that word for a title
+            fit = np.float32(_BESIDE_TAG) * fit + (context.content.dots(self.tag, context.n_items) > 0)
         popular, fame = np.zeros_like(fit), self.popularity.fame
         np.multiply(fit[:, : len(fame)], _POPULAR_LIFT * fame, out=popular[:, : len(fame)])
         if self.taste is None:

@@ -32,15 +32,13 @@ class Column:
     cells: pl.Series
     owners: Ints
 
-    def has_several(self, share: float = 0.0) -> bool:
-        """Whether more than this share of the items have cells that differ."""
+    def has_several(self, share: float = 0.0, count: int = 0) -> bool:
+        """Whether more than this share of the items, and more than this count, have cells that differ."""
         if np.bincount(self.owners).max(initial=0) <= 1:
             return False
         pairs = pl.DataFrame({"owner": self.owners, "cell": self.cells}).drop_nulls().unique()
-        return (
-            pairs["owner"].filter(pairs["owner"].is_duplicated()).n_unique()
-            > share * pairs["owner"].n_unique()
-        )
+        several = pairs["owner"].filter(pairs["owner"].is_duplicated()).n_unique()
+        return several > max(share * pairs["owner"].n_unique(), count)
 
 
 def columns_of(table: pl.DataFrame, owners: Ints) -> dict[str, Column]:
@@ -104,7 +102,7 @@ def guessed(column: Column, decimal: str | None = None) -> str:
     role = guess_role(column.cells, decimal)
     if role in ("label", "date", "number") and is_about_events(column.cells.name) and column.has_several():
         return "ignore"
-    headerless_tags = role == "text" and column.cells.name.startswith("title") and column.has_several(0.2)
+    headerless_tags = role == "text" and column.cells.name.startswith("title") and column.has_several(0.2, 1)
     return "tags" if headerless_tags or (role == "category" and column.has_several()) else role
 
 

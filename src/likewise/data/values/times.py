@@ -1,5 +1,6 @@
 """Times as seconds since 1970. A time with no zone is in UTC."""
 
+import re
 from contextlib import suppress
 from itertools import product
 
@@ -84,6 +85,12 @@ def _from_numbers(numbers: pl.Series) -> pl.Series:
             moments = _with_format(numbers.cast(pl.Int64).cast(pl.String), digits)
             if moments.null_count() == numbers.null_count():
                 return moments
+    if re.search("date|year|month", numbers.name.casefold()):
+        for first_day, size in (("0101", 1), ("01", 100)):  # 2021, or 202103
+            if least >= 1900 * size and most < 2100 * size:
+                moments = _with_format(numbers.cast(pl.String).str.strip_suffix(".0") + first_day, "%Y%m%d")
+                if moments.null_count() == numbers.null_count():
+                    return moments
     if "date" in numbers.name.casefold() and least >= _SPREADSHEET_1970 and most < 3 * _SPREADSHEET_1970:
         return ((numbers - _SPREADSHEET_1970) * _DAY).round()
     if max(most, -least) < LARGEST_IN_SECONDS:

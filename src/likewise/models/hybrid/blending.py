@@ -29,6 +29,20 @@ def fixed_blend(panel: Panel) -> Blend:
     return Blend(np.array([signals] * 2, np.float32), np.array([measures] * 2, np.float32))
 
 
+def content_blend(panel: Panel) -> Blend:
+    """The fixed blend, with every item weighed as a cold one is."""
+    fixed = fixed_blend(panel)
+    return Blend(np.tile(fixed.signals[:, :, 2:], 2), fixed.measures)
+
+
+def mixed(first: Blend, second: Blend, share: float) -> Blend:
+    """With this share of the second."""
+    return Blend(
+        first.signals + share * (second.signals - first.signals),
+        first.measures + share * (second.measures - first.measures),
+    )
+
+
 def only(panel: Panel, blend: Blend, signal: int | None) -> Blend:
     """One signal, or with None popularity, in place of the blend. Cold items keep their order."""
     signals, measures = blend.signals.copy(), np.zeros_like(blend.measures)
@@ -153,10 +167,10 @@ def _maximise(terms: Floats, choices: Choices, start: Floats, n_positive: int, w
 
     def loss(scaled: Doubles) -> tuple[float, Doubles]:
         weights = (scaled / spread).reshape(2, -1)
-        mixed = sides @ weights.astype(np.float32)
+        own = sides @ weights.astype(np.float32)
 
         def of(block: slice) -> float:
-            return softmax_loss(*(array[block] for array in (*arrays, mixed, slopes)))
+            return softmax_loss(*(array[block] for array in (*arrays, own, slopes)))
 
         moved, apart = weights - start, weights - weights[::-1]
         value = sum(workers.map(of, spans(len(sides), _BLOCK)))

@@ -18,7 +18,7 @@ from likewise.workers.threads import Workers, spans
 Result = TypeVar("Result")
 
 _LEAST, _MOST = 4000, 24_000  # questions wanted
-_CHEAP = 400_000  # pairs in all the hold-outs so far, up to which a kind may get a third
+_CHEAP = 400_000  # pairs in all the hold-outs so far, up to which the lesser kind may get a third
 _LATEST_WEIGHT = 0.3  # beside a hold-out by date, which is what serving is like
 
 
@@ -64,7 +64,7 @@ def holdouts_of(training: Training, plan: Plan, kinds: list[Kind]) -> list[Holdo
     for turn in range(3 if 500 < pairs < 1_000_000 else 1):
         for kind in kinds:
             asked = sum(len(holdout.questions) for holdout in holdouts if holdout.kind == kind)
-            if asked < 0.4 * wanted and (turn < 2 or len(holdouts) * pairs < _CHEAP):
+            if asked < 0.4 * wanted and (turn < 2 or kind == kinds[0] or len(holdouts) * pairs < _CHEAP):
                 with_cold = plan.content or plan.placed
                 holdout = hold_out(training.interactions, kind, turn, wanted - asked, with_cold, rng)
                 if len(holdout.questions) > 0.15 * max((len(each.questions) for each in holdouts), default=0):

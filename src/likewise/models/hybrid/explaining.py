@@ -41,7 +41,9 @@ def reasons(
     of_signals, of_measures = np.split(_all_lifts(evidence, items, pool, blend, ranker), [len(panel.signals)])
     history = reading.queries.histories.seen.indices
     shares, by_content = np.zeros((2, len(history), len(items)), np.float32)
-    wholes = _of_standing(panel.standing.measures, of_measures)
+    wholes = _of_standing(
+        panel.standing.measures, of_measures, panel.standing.cold(reading.context.n_items)[items]
+    )
     for signal, lift in zip(panel.signals, of_signals, strict=True):
         source = panel.sources[signal.source]
         if not lift.any():
@@ -87,7 +89,7 @@ def _adding_up_to(
     ]
     parts += [Contribution(float(shares[rest].sum()) * scale, "rest", len(rest))] if len(rest) else []
     parts += [whole._replace(amount=whole.amount * scale) for whole in wholes if whole.amount]
-    base = Contribution(score - total * scale, "other", text="what any item starts with")
+    base = Contribution(score - total * scale, "base", text="the score that any item starts with")
     return parts if total >= least else [*parts, base]
 
 
@@ -136,7 +138,9 @@ def _shared_out(lift: Floats, shares: Floats) -> Floats:
     return shared
 
 
-def _of_standing(measures: list[str], lifts: Floats) -> list[list[Contribution]]:
+def _of_standing(measures: list[str], lifts: Floats, cold: Bools) -> list[list[Contribution]]:
+    """All that a cold item gains or loses here is for being cold, which is the first measure."""
+    lifts = np.vstack([lifts.sum(axis=0) * cold + lifts[0] * ~cold, lifts[1:] * ~cold])
     totals: dict[tuple[str, str], Floats] = {}
     for name, lift in zip(measures, lifts, strict=True):
         wording = _WORDING.get(name.split()[0], _POPULAR)

@@ -57,7 +57,7 @@ def fit_panel(training: Training, plan: Plan, start: Start) -> Panel:
     if pairs.values is not None:
         pairs = pairs.with_values(np.maximum(tempered(pairs.values), 0))
     matrix = pairs.nonzero()
-    fit = _Fit(training, plan, start, matrix.take(np.flatnonzero(matrix.lengths)))
+    fit = _Fit(training, plan, start, matrix.take(np.flatnonzero(matrix.lengths > 1)))
     jobs = [fit.linear, fit.fine, fit.other_factors, fit.neighbours]
     workers = training.workers if len(pairs.indices) <= _SMALL else Workers(1)
     sources: dict[str, Source] = {"street": Nearby(0.5), "area": Nearby(8.0)} if plan.placed else {}
@@ -71,7 +71,7 @@ class _Fit:
     training: Training
     plan: Plan
     start: Start
-    matrix: Rows  # the users who show some interest
+    matrix: Rows  # the users who link items. From those with only one, factors would make up links
 
     def wants(self, source: str) -> bool:
         return any(signal.source == source for signal in self.plan.signals)
@@ -155,7 +155,7 @@ class _Fit:
             factors=self.plan.size(shape.share, shape.most),
             confidence=usual * shape.confidence,
             regularization=penalty * shape.strength * (1 + usual * shape.confidence) / (1 + usual),
-            iterations=(7 if start is None else 3) - (len(matrix.indices) < _SMALL),
+            iterations=(7 - (len(matrix.indices) < _SMALL)) if start is None else 4,
         )
         factors = model.factorise(matrix, self.training.workers, self.training.seed, start)
         self.start[name] = factors.vectors

@@ -18,6 +18,7 @@ _DATE_SHARE = 0.1  # of all pairs
 _COLD_ITEMS, _COLD_SHARES = 20, (0.04, 0.15)  # items that lose all their events, within these shares of all
 _NEW_SHARE = 0.3
 _SHORTENED = 0.1  # where histories are long, this share is also asked with only a like or three
+_THINNED, _AGAINST_POPULAR = 1 / 3, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ def hold_out(
         Queries(rest.take(users), users), answers.take(users), cold_answers, ratings, hidden
     )
     candidates = None if kind == "date" else _candidates(counts > 0, rng)
-    return Holdout(kind, rest, _some_shortened(questions, rng), candidates)
+    return Holdout(kind, rest, _some_shortened(questions, counts, rng), candidates)
 
 
 def _candidates(met: Bools, rng: np.random.Generator) -> Bools:
@@ -131,8 +132,11 @@ def _before(interactions: Interactions, cut: float) -> Interactions:
     return replace(interactions, last_time=np.where(last > cut, interactions.filled("first_time"), last))
 
 
-def _some_shortened(questions: Questions, rng: np.random.Generator) -> Questions:
-    """Visitors come with a like or two, which data of long histories would never teach."""
+def _some_shortened(questions: Questions, counts: Array, rng: np.random.Generator) -> Questions:
+    """Visitors come with a like or two, which data of long histories would never teach.
+
+    Their answers are thinned by popularity. Else one like would only be a cue for what everyone chooses.
+    """
     histories = questions.queries.histories
     seen = histories.seen
     if np.count_nonzero(seen.lengths <= 3) >= _SHORTENED * len(histories):
@@ -143,6 +147,13 @@ def _some_shortened(questions: Questions, rng: np.random.Generator) -> Questions
     lengths = np.where(
         rng.random(len(histories)) < _SHORTENED, rng.integers(1, 4, len(histories)), seen.lengths
     )
-    kept = np.empty(len(order), np.bool_)
-    kept[order] = np.arange(len(order)) < np.repeat(seen.indptr[:-1] + lengths, seen.lengths)
-    return replace(questions, queries=Queries(histories.keep(kept), questions.queries.users))
+    kept = seen.among_first(order, lengths)
+    answers = _thinned(questions.answers, lengths < seen.lengths, counts, rng)
+    return replace(questions, queries=Queries(histories.keep(kept), questions.queries.users), answers=answers)
+
+
+def _thinned(answers: Rows, which: Bools, counts: Array, rng: np.random.Generator) -> Rows:
+    """Some rows keep only a share of their answers, drawn with the odds against popular items."""
+    waits = rng.exponential(size=len(answers.indices)) * counts[answers.indices] ** _AGAINST_POPULAR
+    most = np.where(which, np.ceil(answers.lengths * _THINNED), answers.lengths)
+    return answers.keep(answers.among_first(np.lexsort((waits, answers.owners())), most))

@@ -9,7 +9,7 @@ from likewise.kernels.jit import Array, Bools, Doubles, Floats
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
 from likewise.models.context import Training
-from likewise.models.hybrid.blending import Choices, fixed_blend, learn_blend, only
+from likewise.models.hybrid.blending import Choices, fixed_blend, learn_blend, mixed, only
 from likewise.models.hybrid.evidence import Blend, Evidence
 from likewise.models.hybrid.exams import Exam, exam_of, holdouts_of
 from likewise.models.hybrid.features import POOL, measure, pool_of
@@ -21,7 +21,9 @@ from likewise.models.hybrid.ranker import Pools, Ranker
 from likewise.models.hybrid.summary import reliance
 from likewise.workers.threads import Workers
 
-_LEAST_FOR_BLEND, _LEAST_FOR_RANKER = 100, 1000  # held-out likes
+_LEAST_FOR_BLEND, _LEAST_FOR_RANKER = 100, 400  # held-out histories
+_LIKES_FOR_RANKER = 1000
+_LEANINGS = (0.5, 0.75, 0.9)  # shares of a part that beats the blend
 _BLEND_QUESTIONS, _CHECK_QUESTIONS, _RATING_QUESTIONS = 1500, 1500, 1500
 _DEPTH = 20  # of the NDCG by which the choice is checked
 _DOUBT = 2  # standard errors by which the blend must beat the ranker, which is nearly always the better
@@ -46,20 +48,21 @@ def learn(training: Training, plan: Plan, kinds: list[Kind], start: Start) -> Le
     """None where there is too little to learn from. `start` is left holding vectors for the final fit."""
     holdouts = holdouts_of(training, plan, kinds)
     n_answers = sum(len(holdout.questions.answers.indices) for holdout in holdouts)
-    if n_answers < _LEAST_FOR_BLEND:
+    n_questions = sum(len(holdout.questions) for holdout in holdouts)
+    if n_questions < _LEAST_FOR_BLEND:
         return None
     used = " and ".join(dict.fromkeys(holdout.kind for holdout in holdouts))
     exams = [exam_of(holdout, kinds, training, plan, start) for holdout in holdouts]
     del holdouts
-    options, judged = _options(
-        exams, n_answers >= _LEAST_FOR_RANKER and training.context.n_items > POOL, training
-    )
+    enough = n_questions >= _LEAST_FOR_RANKER and n_answers >= _LIKES_FOR_RANKER
+    options, judged = _options(exams, enough and training.context.n_items > POOL, training)
     chosen = _choice(options)
     blend, ranker = options[chosen].blend, options[chosen].ranker
     figures = "; ".join(f"{option.quality:.4f} for {name}" for name, option in options.items())
+    behind = options[chosen].quality < options[_BLEND].quality
     notes = [
         f"It uses {chosen}, chosen on {len(judged.weights):,} held-out histories ({used}).",
-        f"NDCG@{_DEPTH} there: {figures}.",
+        f"NDCG@{_DEPTH} there: {figures}." + " The blend's lead is within chance." * behind,
         reliance(
             exams[0].panel, ranker.blend if ranker else blend, judged.features[:, ::2], judged.filled[::2]
         ),
@@ -88,7 +91,25 @@ def _options(exams: list[Exam], ranking: bool, training: Training) -> tuple[dict
     parts = np.average(np.concatenate([parts for _, parts in checks]), axis=0, weights=judged.weights)
     signal = int(parts.argmax()) if parts.argmax() < len(panel.signals) else None
     name = "popularity" if signal is None else panel.signals[signal].name
-    return options | {f"{name} alone": Option(float(parts.max()), only(panel, blend, signal))}, judged
+    part = Option(float(parts.max()), only(panel, blend, signal))
+    if all(option.quality < part.quality for option in options.values()):
+        options |= _leaning(cuts, blend, part, name, workers)
+    return options | {f"{name} alone": part}, judged
+
+
+def _leaning(
+    cuts: list[tuple[Exam, int]], blend: Blend, part: Option, name: str, workers: Workers
+) -> dict[str, Option]:
+    """A part often wins by chance, and alone it is blind to much. So the least of it that does as well."""
+    size = np.abs(blend.signals[:, :, :2]).sum() / 2
+    strong = Blend(part.blend.signals * size, part.blend.measures * size)
+    for share in _LEANINGS:
+        leaning = mixed(blend, strong, share)
+        asked = (exam.ask(slice(cut, None), leaning, _pools, workers, "") for exam, cut in cuts)
+        pools = Pools.joined(list(chain.from_iterable(asked)))
+        if (quality := float(np.average(_qualities(pools, None), weights=pools.weights))) >= part.quality:
+            return {f"a blend that leans on {name}": Option(quality, leaning)}
+    return {}
 
 
 def _choice(options: dict[str, Option]) -> str:
@@ -147,7 +168,7 @@ def _blend(exams: list[Exam], share: float, training: Training) -> Blend:
     return learn_blend(exams[0].panel, choices, cold_choices, training.workers)
 
 
-def _pools(exam: Exam, evidence: Evidence) -> Pools:
+def _pools(exam: Exam, evidence: Evidence, _: int = 0) -> Pools:
     answers = exam.questions.answers
     items, blends = pool_of(evidence, exam.questions.hidden)
     filled, weights = np.isfinite(blends), np.full(len(items), exam.weight, np.float32)

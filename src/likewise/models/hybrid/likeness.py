@@ -30,6 +30,9 @@ def likeness(panel: Panel, items: Ints, context: Context) -> Floats:
     alike *= trust[items, None]
     if not context.content.empty:
         content = np.maximum(ContentScorer().similar(items, context), 0)
-        content *= _CONTENT + np.float32(0.5) * (1 - trust[items, None] * trust) ** 2
-        alike += content
+        # An item with few events must match closely to stand beside those that the same people chose.
+        lacking = (1 - trust[items, None]) ** 2
+        alike += content * (
+            _CONTENT + np.float32(0.5) * (lacking + (1 - lacking) * (trust == 0) * content**2)
+        )
     return alike

@@ -31,7 +31,10 @@ _MOST_RATINGS = 2_000_000
 @stored
 @dataclass(frozen=True, eq=False)
 class RatingFactors(Source):
-    text: ClassVar = ("you would probably rate it well", "you would probably not rate it well")
+    text: ClassVar = (
+        "you would probably rate it above many others",
+        "you would probably rate some others higher",
+    )
 
     mean: float
     spread: float

@@ -119,9 +119,7 @@ def heaviest(rows: Rows, most: int) -> Rows:
     shuffled = rows.indices.astype(np.uint32) * np.uint32(2654435761) >> np.uint32(24)
     sizes = ~np.abs(rows.data).view(np.uint32) & np.uint32(0xFFFFFF00) | shuffled
     order = np.argsort(rows.owners().astype(np.int64) << 32 | sizes, kind="stable")
-    kept = np.empty(len(order), np.bool_)
-    kept[order] = np.arange(len(order)) - np.repeat(rows.indptr[:-1], rows.lengths) < most
-    return rows.keep(kept)
+    return rows.keep(rows.among_first(order, most))
 
 
 def remembered(owner: object, source: object, compute: Callable[[], Value]) -> Value:

@@ -1,15 +1,17 @@
 """The fitted `Hybrid`."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from likewise.kernels.jit import Bools, Floats, Ints
+from likewise.kernels.jit import Array, Bools, Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import Top, top_of_dense
 from likewise.models.base import Contribution, Scorer
 from likewise.models.context import Context, Queries
+from likewise.models.hybrid.blending import content_blend
 from likewise.models.hybrid.evidence import Blend, Evidence, Panel
 from likewise.models.hybrid.explaining import reasons
 from likewise.models.hybrid.features import measure, pool_of
@@ -37,13 +39,30 @@ class Learnt(Scorer):
     notes: list[str]
 
     def scores(self, queries: Queries, context: Context) -> Floats:
+        rows = self._only_cold(queries, context)
+        scores = (self._by_content if len(rows) == len(queries) else self)._in_blocks(queries, context)
+        if 0 < len(rows) < len(queries):
+            scores[rows] = self._by_content._in_blocks(queries.take(rows), context)
+        return scores
+
+    def _in_blocks(self, queries: Queries, context: Context) -> Floats:
         blocks = spans(len(queries), self.panel.block_size(context))
         if len(blocks) == 1:
             return self._scores(self._hear(queries, context))[0]
         scores = np.empty((len(queries), context.n_items), np.float32)
         for block in blocks:
-            scores[block] = self.scores(queries.take(block), context)
+            scores[block] = self._in_blocks(queries.take(block), context)
         return scores
+
+    def _only_cold(self, queries: Queries, context: Context) -> Array:
+        """The histories of which no item has events. The weights were learnt on others."""
+        seen = queries.histories.seen
+        cold = self.panel.standing.cold(context.n_items)[seen.indices]
+        return np.flatnonzero(seen.keep(~cold).lengths == 0) if cold.any() else seen.indices[:0]
+
+    @cached_property
+    def _by_content(self) -> Self:
+        return replace(self, blend=content_blend(self.panel), ranker=None)
 
     def top(self, queries: Queries, context: Context, n: int, allowed: Bools | None, hidden: Rows) -> Top:
         blocks = spans(len(queries), self.panel.block_size(context))
@@ -69,11 +88,12 @@ class Learnt(Scorer):
         return scores, pooled
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
-        evidence = self._hear(query, context)
+        judge = self._by_content if len(self._only_cold(query, context)) else self
+        evidence = judge._hear(query, context)
         if not evidence.tops.any():
             return [[] for _ in items]
-        scores, pool = self._scores(evidence)
-        return reasons(evidence, items, scores[0, items], pool, self.blend, self.ranker)
+        scores, pool = judge._scores(evidence)
+        return reasons(evidence, items, scores[0, items], pool, judge.blend, judge.ranker)
 
     def similar(self, items: Ints, context: Context) -> Floats:
         return likeness(self.panel, items, context)
