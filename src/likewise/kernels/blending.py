@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from likewise.kernels.jit import Bools, Floats, Ints, Longs, kernel
+from likewise.kernels.jit import Bools, Floats, Ints, Longs, Scalar, inline, kernel
 
 _AT_ONCE = 128  # candidates: their features stay in the processor's cache through all the units
 
@@ -30,11 +30,63 @@ def add_signal(
         top = np.int32(largest).view(np.float32)
         tops[row] = top if top > 1e-9 else 0
         scale = np.float32(1) / top if top > 1e-9 else np.float32(0)
-        a, b, cold_a, cold_b = weights[row, 0], weights[row, 1], weights[row, 2], weights[row, 3]
-        for item in range(width if a or b or cold_a or cold_b else 0):
-            x = scores[row, item] * scale
-            root = np.copysign(np.sqrt(abs(x)), x)
-            blend[row, item] += cold_a * x + cold_b * root if cold[item] else a * x + b * root
+        own = weights[row, 0], weights[row, 1], weights[row, 2], weights[row, 3]
+        for item in range(width if own[0] or own[1] or own[2] or own[3] else 0):
+            blend[row, item] += _weighed(scores[row, item] * scale, own, cold[item])
+
+
+@inline
+def _weighed(x: Scalar, weights: Scalar, cold: Scalar) -> Scalar:
+    root = np.copysign(np.sqrt(abs(x)), x)
+    return weights[2] * x + weights[3] * root if cold else weights[0] * x + weights[1] * root
+
+
+@kernel
+def blend_parts(features: Floats, weights: Floats, measure_weights: Floats) -> Floats:
+    """What each signal, then each measure, adds to the blend. The first measure says which items are cold.
+
+    `features` and `weights` run by signals and queries, and the features go on with the measures.
+    """
+    n_signals, (n_queries, n_measures) = len(weights), measure_weights.shape
+    parts = np.empty((n_signals + n_measures, n_queries, features.shape[2]), np.float32)
+    for at in range(len(parts)):
+        for query in range(n_queries):
+            given, cold, out = features[at, query], features[n_signals, query], parts[at, query]
+            if at < n_signals:
+                own = (
+                    weights[at, query, 0],
+                    weights[at, query, 1],
+                    weights[at, query, 2],
+                    weights[at, query, 3],
+                )
+                for item in range(len(out)):
+                    out[item] = _weighed(given[item], own, cold[item] > 0)
+            else:
+                for item in range(len(out)):
+                    out[item] = measure_weights[query, at - n_signals] * given[item]
+    return parts
+
+
+@kernel
+def settle_scores(blend: Floats, pools: Ints, filled: Bools, ranked: Floats, tops: Floats) -> None:
+    """Turn blends into scores, in place: 1 + margin from the pool's last up, and 1 / (1 − margin) below it.
+
+    With `ranked`, pool items go by that instead, from just over 1. A query with no signal gets zeros.
+    """
+    one = np.float32(1)
+    for row in range(len(blend)):
+        size, heard, least = 0, False, np.float32(np.inf)
+        while size < pools.shape[1] and filled[row, size]:
+            least = min(least, ranked[row, size]) if len(ranked) else least
+            size += 1
+        for signal in range(len(tops)):
+            heard |= tops[signal, row] > 0
+        cut = blend[row, pools[row, size - 1]] if size else np.float32(0)
+        for item in range(blend.shape[1]):
+            margin = blend[row, item] - cut
+            blend[row, item] = (one + margin if margin >= 0 else one / (one - margin)) if heard else 0
+        for place in range(size if heard and len(ranked) else 0):
+            blend[row, pools[row, place]] = np.float32(1.001 + (np.float64(ranked[row, place]) - least))
 
 
 @kernel

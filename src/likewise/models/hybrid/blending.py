@@ -8,7 +8,7 @@ from likewise.kernels.blending import softmax_loss
 from likewise.kernels.jit import Array, Bools, Doubles, Floats
 from likewise.kernels.rows import Rows, plain
 from likewise.kernels.select import top_of_dense
-from likewise.models.hybrid.evidence import Blend, Evidence, Panel, signed_root
+from likewise.models.hybrid.evidence import Blend, Evidence, Panel
 from likewise.workers.threads import Workers, spans
 
 _LEADERS, _DRAWN, _ANSWERS = 48, 48, 12
@@ -137,7 +137,7 @@ def adjusted(start: Blend, choices: Choices, workers: Workers, *, positive: bool
 
 
 def _terms(signals: Floats) -> Floats:
-    return np.concatenate([signals, signed_root(signals)])
+    return np.concatenate([signals, np.copysign(np.sqrt(np.abs(signals)), signals)])
 
 
 def _flat(weights: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from likewise.kernels.blending import add_signal
+from likewise.kernels.blending import add_signal, blend_parts
 from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.kernels.rows import plain
 from likewise.models.context import Context
@@ -35,14 +35,11 @@ class Blend:
     def _apart(self) -> tuple[Floats, Floats]:
         return (self.signals[0] - self.signals[1])[:, None], self.measures[0] - self.measures[1]
 
-    def parts(self, signals: Floats, measures: Floats, shortness: Floats) -> tuple[Floats, Floats]:
-        """What each signal and each measure adds. All run by queries and items after their first axis."""
-        weights, measure_weights = self.for_histories(shortness)
-        cold = measures[0] > 0
-        whole, root = (np.where(cold, weights[:, :, 2 + at, None], weights[:, :, at, None]) for at in (0, 1))
-        of_signals = np.asarray(whole * signals + root * signed_root(signals), np.float32)
-        of_measures: Floats = measure_weights.T[:, :, None] * measures
-        return of_signals, of_measures
+    def parts(self, features: Floats) -> Floats:
+        """What each signal and then each measure adds, by queries and items. `measure` gives the features."""
+        weights = (plain(each, np.float32) for each in self.for_histories(features[1, :, 0]))
+        used = np.arange(2, 2 + self.signals.shape[1] + self.measures.shape[1])
+        return blend_parts(features.take(used, axis=0), *weights)
 
 
 @stored
@@ -100,7 +97,3 @@ class Evidence(NamedTuple):
 
 def inverse(tops: Floats) -> Floats:
     return np.reciprocal(tops, out=np.zeros(tops.shape, np.float32), where=tops > 0)
-
-
-def signed_root(values: Floats) -> Floats:
-    return np.copysign(np.sqrt(np.abs(values)), values)

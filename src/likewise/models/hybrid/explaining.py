@@ -13,7 +13,7 @@ import numpy as np
 from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.models.base import MOST_REASONS, Contribution, is_about_content
 from likewise.models.hybrid.evidence import Blend, Evidence
-from likewise.models.hybrid.features import features_of, measure, split
+from likewise.models.hybrid.features import features_of, measure
 from likewise.models.hybrid.network import Network
 from likewise.models.hybrid.ranker import Ranker
 from likewise.models.hybrid.signals import Family
@@ -104,8 +104,7 @@ def _usual(evidence: Evidence) -> Floats:
 
 
 def _lifts(blend: Blend, features: Floats, usual: Floats) -> Floats:
-    of_signals, of_measures = blend.parts(*split(features, blend))
-    return np.concatenate([of_signals, of_measures - blend.parts(*split(usual, blend))[1]])[:, 0]
+    return (blend.parts(features) - blend.parts(usual))[:, 0]
 
 
 def _from_network(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likewise.kernels.jit import Array, Floats, Ints
+from likewise.kernels.jit import Array, Bools, Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
 from likewise.models.hybrid.evidence import Blend, Evidence, Panel
@@ -19,11 +19,11 @@ class Feature(NamedTuple):
     family: Family | None  # None for what describes the history alone
 
 
-def pool_of(evidence: Evidence, hidden: Rows) -> tuple[Ints, Floats]:
-    """Each query's best items by the blend, best first, and their blends: −∞ where they run out."""
+def pool_of(evidence: Evidence, hidden: Rows) -> tuple[Ints, Bools]:
+    """Each query's best items by the blend, best first, and which places they fill."""
     top = top_of_dense(evidence.blended, POOL, evidence.reading.context.available, hidden)
     filled = top.filled
-    return top.columns * filled, np.where(filled, top.scores, np.float32(-np.inf))
+    return top.columns * filled, filled
 
 
 def split(features: Floats, blend: Blend) -> tuple[Floats, Floats, Floats]:

@@ -170,9 +170,8 @@ def _blend(exams: list[Exam], share: float, training: Training) -> Blend:
 
 def _pools(exam: Exam, evidence: Evidence, _: int = 0) -> Pools:
     answers = exam.questions.answers
-    items, blends = pool_of(evidence, exam.questions.hidden)
-    filled, weights = np.isfinite(blends), np.full(len(items), exam.weight, np.float32)
-    features = measure(evidence, items)
+    items, filled = pool_of(evidence, exam.questions.hidden)
+    features, weights = measure(evidence, items), np.full(len(items), exam.weight, np.float32)
     return Pools(features, filled, filled & _among(answers, items), answers.lengths.astype(np.int32), weights)
 
 

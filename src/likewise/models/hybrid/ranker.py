@@ -69,6 +69,5 @@ class Ranker:
 
 def _reblend(features: Floats, in_pool: Bools, blend: Blend) -> None:
     """The first feature becomes this blend, less the pool's best."""
-    of_signals, of_measures = blend.parts(*split(features, blend))
-    sums = of_signals.sum(axis=0) + of_measures.sum(axis=0)
+    sums = blend.parts(features).sum(axis=0)
     features[0] = sums - sums.max(axis=1, keepdims=True, where=in_pool, initial=-1e3)

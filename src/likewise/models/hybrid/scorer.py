@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from likewise.kernels.blending import settle_scores
 from likewise.kernels.jit import Array, Bools, Floats, Ints
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import Top, top_of_dense
@@ -21,6 +22,8 @@ from likewise.models.hybrid.ranker import Ranker
 from likewise.models.hybrid.reading import Reading
 from likewise.storage.parts import stored
 from likewise.workers.threads import spans
+
+_UNRANKED = np.empty((0, 0), np.float32)
 
 
 @stored
@@ -76,16 +79,11 @@ class Learnt(Scorer):
 
     def _scores(self, evidence: Evidence) -> tuple[Floats, Ints]:
         """Also the items in the pools."""
-        items, blends = pool_of(evidence, evidence.reading.queries.histories.seen)
-        filled = np.isfinite(blends)
-        cut = np.where(filled[:, :1], blends.min(axis=1, keepdims=True, where=filled, initial=np.inf), 0)
-        scores, pooled = _squashed(evidence.blended - cut), items[filled]
-        if self.ranker is not None:
-            ranked = self.ranker(measure(evidence, items), filled)
-            ranked -= ranked.min(axis=1, keepdims=True, where=filled, initial=1e3)
-            scores[np.nonzero(filled)[0], pooled] = ranked[filled] + np.float32(1.001)
-        scores[~evidence.tops.any(axis=0)] = 0  # no signal has heard of anything in this history
-        return scores, pooled
+        items, filled = pool_of(evidence, evidence.reading.queries.histories.seen)
+        ranked = self.ranker(measure(evidence, items), filled) if self.ranker else _UNRANKED
+        scores = evidence.blended.copy()
+        settle_scores(scores, items, filled, ranked, evidence.tops)
+        return scores, items[filled]
 
     def contributions(self, query: Queries, items: Ints, context: Context) -> list[list[Contribution]]:
         judge = self._by_content if len(self._only_cold(query, context)) else self
@@ -108,11 +106,3 @@ class Learnt(Scorer):
 
     def describe(self) -> list[str]:
         return self.notes
-
-
-def _squashed(margins: Floats) -> Floats:
-    """1 + margin from 0 up, and 1 / (1 − margin) below: always rising, never 0."""
-    below = np.minimum(margins, 0)
-    margins -= below
-    margins += np.reciprocal(np.subtract(1, below, out=below), out=below)
-    return margins

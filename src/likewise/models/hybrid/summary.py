@@ -4,14 +4,13 @@ import numpy as np
 
 from likewise.kernels.jit import Bools, Floats
 from likewise.models.hybrid.evidence import Blend, Panel
-from likewise.models.hybrid.features import split
 
 _NAMED_SIGNALS = 4
 
 
 def reliance(panel: Panel, blend: Blend, features: Floats, filled: Bools) -> str:
     """Each family's share in how far candidates' scores lie apart."""
-    of_signals, of_measures = blend.parts(*split(features, blend))
+    of_signals, of_measures = np.split(blend.parts(features), [len(panel.signals)])
     families = np.array(panel.families)
     parts = {family: of_signals[families == family].sum(axis=0) for family in dict.fromkeys(panel.families)}
     parts["popularity"] = of_measures.sum(axis=0)
