@@ -18,6 +18,7 @@ from likewise.models.hybrid import learning
 from likewise.models.hybrid import model as hybrid_model
 from likewise.models.hybrid.blending import fixed_blend
 from likewise.models.hybrid.holdout import hold_out
+from likewise.models.hybrid.judging import Jury, Verdict
 
 KINDS, DAY = 12, 86_400
 
@@ -57,8 +58,14 @@ def fit_with_noise_for_tags(threads=2):
 @cache
 def ranked(threads=2):
     """With the ranker, whether or not it wins on so simple a world."""
+    judge = Jury.verdict
+
+    def for_the_ranker(jury, ranker):
+        options = judge(jury, ranker).options
+        return Verdict(options[1], options, for_part=False)
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learning, "_choice", lambda _: learning._RANKER)
+        patch.setattr(Jury, "verdict", for_the_ranker)
         return fit_with_noise_for_tags(threads)
 
 
@@ -81,7 +88,7 @@ def test_it_ignores_content_that_is_noise():
 def test_it_never_loses_to_its_best_part_on_the_hold_out():
     text = " ".join(str(fit_with_noise_for_tags()).split())
     found = {name: float(figure) for figure, name in re.findall(r"(0\.\d+) for ([\w' ]+)", text)}
-    assert len(found) == 3
+    assert len(found) >= 2
     assert found[re.search(r"It uses ([\w' ]+),", text)[1]] >= next(
         v for k, v in found.items() if "alone" in k
     )

@@ -18,7 +18,8 @@ from likewise.workers.threads import Workers, spans
 Result = TypeVar("Result")
 
 _LEAST, _MOST = 4000, 24_000  # questions wanted
-_CHEAP = 400_000  # pairs in all the hold-outs so far, up to which the lesser kind may get a third
+_THIN = 100_000  # pairs
+_CHEAP = 400_000  # pairs in all the hold-outs so far, up to which a kind may get more turns
 _LATEST_WEIGHT = 0.3  # beside a hold-out by date, which is what serving is like
 
 
@@ -58,18 +59,25 @@ class Exam(NamedTuple):
 def holdouts_of(training: Training, plan: Plan, kinds: list[Kind]) -> list[Holdout]:
     """One of each kind, and more where that asks few questions and another fit is cheap."""
     rng, pairs = np.random.default_rng(training.seed), len(training.interactions.seen.indices)
-    # A question reads every item, so a very large catalogue gets fewer.
-    affordable = min(pairs // 14 - 3000, 3 * 10**9 // max(training.context.n_items, 1))
-    wanted, holdouts = int(np.clip(affordable, _LEAST, _MOST)) // len(kinds), list[Holdout]()
-    for turn in range(3 if 500 < pairs < 1_000_000 else 1):
+    wanted, holdouts = _wanted(pairs, training.context.n_items) // len(kinds), list[Holdout]()
+    for turn in range(6 if 500 < pairs < 1_000_000 else 1):
         for kind in kinds:
             asked = sum(len(holdout.questions) for holdout in holdouts if holdout.kind == kind)
-            if asked < 0.4 * wanted and (turn < 2 or kind == kinds[0] or len(holdouts) * pairs < _CHEAP):
+            turns = 3 if kind == kinds[0] else 2
+            if len(holdouts) * pairs < _CHEAP:  # turns by time step back ever further from the present
+                turns = 6 if kind == "random" and asked > 500 * turn else 3
+            if asked < 0.4 * wanted and turn < turns:
                 with_cold = plan.content or plan.placed
                 holdout = hold_out(training.interactions, kind, turn, wanted - asked, with_cold, rng)
                 if len(holdout.questions) > 0.15 * max((len(each.questions) for each in holdouts), default=0):
                     holdouts.append(holdout)
     return holdouts
+
+
+def _wanted(pairs: int, n_items: int) -> int:
+    """How many questions. Each reads every item. Thin data needs the most, and has time for them."""
+    usual = np.clip(min(pairs // 14 - 3000, 3 * 10**9 // max(n_items, 1)), _LEAST, _MOST)
+    return int(min(usual + 2000 * max(_THIN - pairs, 0) // max(n_items, 1), _MOST))
 
 
 def exam_of(holdout: Holdout, kinds: list[Kind], training: Training, plan: Plan, start: Start) -> Exam:
