@@ -1,5 +1,6 @@
 """The fitted signals, and all that they say about a block of queries."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -64,14 +65,19 @@ class Panel:
         return min(max(_BLOCK_CELLS // cells, min(24, 8 * _BLOCK_CELLS // cells), 1), 64)
 
     def hear(self, reading: Reading, blend: Blend) -> "Evidence":
+        heard = (self.sources[each.source].scores(reading.view(each.view), reading) for each in self.signals)
+        return self.weigh(reading, blend, heard)
+
+    def weigh(self, reading: Reading, blend: Blend, heard: Iterable[Floats]) -> "Evidence":
+        """`heard` has each signal's scores. They are added as they come, while still in the cache."""
         seen = reading.queries.histories.seen
         weights, measure_weights = blend.for_histories(reading.shortness)
         blended = self.standing.weighed(measure_weights, reading)
         cold = self.standing.cold(reading.context.n_items)
         scores, tops = [], np.empty((len(self.signals), len(reading)), np.float32)
-        for signal, its_weights, its_tops in zip(self.signals, plain(weights, np.float32), tops, strict=True):
-            scores.append(self.sources[signal.source].scores(reading.view(signal.view), reading))
-            add_signal(scores[-1], seen.indptr, seen.indices, its_weights, cold, blended, its_tops)
+        for its_scores, its_weights, its_tops in zip(heard, plain(weights, np.float32), tops, strict=True):
+            scores.append(its_scores)
+            add_signal(its_scores, seen.indptr, seen.indices, its_weights, cold, blended, its_tops)
         return Evidence(self, reading, scores, tops, blended)
 
     def without_users(self, users: Bools) -> Self:

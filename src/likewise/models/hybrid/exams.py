@@ -59,7 +59,8 @@ class Exam(NamedTuple):
 def holdouts_of(training: Training, plan: Plan, kinds: list[Kind]) -> list[Holdout]:
     """One of each kind, and more where that asks few questions and another fit is cheap."""
     rng, pairs = np.random.default_rng(training.seed), len(training.interactions.seen.indices)
-    wanted, holdouts = _wanted(pairs, training.context.n_items) // len(kinds), list[Holdout]()
+    wanted = _wanted(pairs, max(training.context.n_items, 1), len(plan.signals)) // len(kinds)
+    holdouts: list[Holdout] = []
     for turn in range(6 if 500 < pairs < 1_000_000 else 1):
         for kind in kinds:
             asked = sum(len(holdout.questions) for holdout in holdouts if holdout.kind == kind)
@@ -74,10 +75,12 @@ def holdouts_of(training: Training, plan: Plan, kinds: list[Kind]) -> list[Holdo
     return holdouts
 
 
-def _wanted(pairs: int, n_items: int) -> int:
+def _wanted(pairs: int, n_items: int, n_signals: int) -> int:
     """How many questions. Each reads every item. Thin data needs the most, and has time for them."""
-    usual = np.clip(min(pairs // 14 - 3000, 3 * 10**9 // max(n_items, 1)), _LEAST, _MOST)
-    return int(min(usual + 2000 * max(_THIN - pairs, 0) // max(n_items, 1), _MOST))
+    scores = n_items * n_signals
+    least = np.clip(15 * 10**8 // scores, _LEAST // 2, _LEAST)
+    usual = np.clip(min(pairs // 14 - 3000, 3 * 10**9 // n_items), least, _MOST)
+    return int(min(usual + 16_000 * max(_THIN - pairs, 0) // scores, _MOST))
 
 
 def exam_of(holdout: Holdout, kinds: list[Kind], training: Training, plan: Plan, start: Start) -> Exam:

@@ -1,5 +1,6 @@
 """Which way to score does best on held-out histories: the ranker, the blend or a single signal."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likewise.kernels.jit import Array, Bools, Doubles
+from likewise.kernels.jit import Array, Bools, Doubles, Floats
 from likewise.kernels.rows import Rows
 from likewise.kernels.select import top_of_dense
 from likewise.models.hybrid.blending import mixed, only
@@ -19,7 +20,7 @@ from likewise.workers.threads import Workers
 
 DEPTH = 20  # of the NDCG that judges
 _DOUBT = 2  # standard errors by which the blend must beat the ranker, which is nearly always the better
-_LEANINGS = (0.5, 0.75, 0.9)  # shares of a part that beats the blend
+_LEANINGS = (0.25, 0.5, 0.7, 0.85, 0.95)  # shares of a part that beats the blend
 
 
 class Option(NamedTuple):
@@ -74,12 +75,19 @@ class Jury:
         """Alone, a part is blind to much. So the blend with the least of it that does as well, if any."""
         part, size = self._part, np.abs(self.blend.signals[:, :, :2]).sum() / 2
         strong = Blend(part.blend.signals * size, part.blend.measures * size)
-        for share in _LEANINGS:
-            blend = mixed(self.blend, strong, share)
-            asked = (exam.ask(slice(cut, None), blend, pools_of, self.workers, "") for exam, cut in self.cuts)
-            pools = Pools.joined(list(chain.from_iterable(asked)))
-            if (quality := float(np.average(_qualities(pools, None), weights=pools.weights))) >= part.quality:
-                leaning = Option(f"a blend that leans on {part.name.removesuffix(' alone')}", quality, blend)
+
+        def try_each(exam: Exam, evidence: Evidence, _: int) -> Doubles:
+            apart = exam.panel.weigh(evidence.reading, strong, evidence.scores).blended - evidence.blended
+            return _alone(exam, (evidence.blended + np.float32(share) * apart for share in _LEANINGS))
+
+        asked = (
+            exam.ask(slice(cut, None), self.blend, try_each, self.workers, "") for exam, cut in self.cuts
+        )
+        qualities = np.average(np.concatenate(list(chain.from_iterable(asked))), 0, self.pools.weights)
+        for share, quality in zip(_LEANINGS, qualities.tolist(), strict=True):
+            if quality >= part.quality:
+                name = f"a blend that leans on {part.name.removesuffix(' alone')}"
+                leaning = Option(name, quality, mixed(self.blend, strong, share))
                 return Verdict(leaning, [*verdict.options, leaning], for_part=True)
         return verdict
 
@@ -91,7 +99,7 @@ class Jury:
         return Option(f"{name} alone", float(self.part_qualities[best]), only(panel, self.blend, signal))
 
 
-def pools_of(exam: Exam, evidence: Evidence, _: int = 0) -> Pools:
+def pools_of(exam: Exam, evidence: Evidence) -> Pools:
     answers = exam.questions.answers
     items, filled = pool_of(evidence, exam.questions.hidden)
     features, weights = measure(evidence, items), np.full(len(items), exam.weight, np.float32)
@@ -100,15 +108,20 @@ def pools_of(exam: Exam, evidence: Evidence, _: int = 0) -> Pools:
 
 def _check(exam: Exam, evidence: Evidence, _: int) -> tuple[Pools, Doubles]:
     """The pools, and each question's NDCG by each signal alone and by popularity."""
-    questions, standing = exam.questions, exam.panel.standing
-    weights = np.tile(np.float32(np.equal(standing.measures, "popularity")), (len(questions), 1))
-    qualities = []
-    for scores in (*evidence.scores, standing.weighed(weights, evidence.reading)):
-        top = top_of_dense(scores, DEPTH, exam.context.available, questions.hidden)
-        qualities.append(
-            _ndcg(top.filled & _among(questions.answers, top.columns), questions.answers.lengths)
-        )
-    return pools_of(exam, evidence), np.stack(qualities, axis=1)
+    standing = exam.panel.standing
+    weights = np.tile(np.float32(np.equal(standing.measures, "popularity")), (len(exam.questions), 1))
+    return pools_of(exam, evidence), _alone(
+        exam, [*evidence.scores, standing.weighed(weights, evidence.reading)]
+    )
+
+
+def _alone(exam: Exam, each_scores: Iterable[Floats]) -> Doubles:
+    """Questions by ways to score: the NDCG."""
+    answers, qualities = exam.questions.answers, []
+    for scores in each_scores:
+        top = top_of_dense(scores, DEPTH, exam.context.available, exam.questions.hidden)
+        qualities.append(_ndcg(top.filled & _among(answers, top.columns), answers.lengths))
+    return np.stack(qualities, axis=1)
 
 
 def _among(answers: Rows, items: Array) -> Bools:

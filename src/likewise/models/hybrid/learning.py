@@ -24,6 +24,7 @@ _LEAST_FOR_BLEND, _LEAST_FOR_RANKER = 100, 400  # held-out histories
 _LIKES_FOR_BLEND, _LIKES_FOR_RANKER = 4000, 1000  # the first are wanted, the second needed
 _BLEND_QUESTIONS, _RATING_QUESTIONS = 1500, 1500
 _JURY, _LARGE_JURY, _JURY_BESIDE_RANKER = 1500, 8000, 0.15
+_JURY_SCORES = 10**9  # that a large jury may take to work out
 
 
 class Lesson(NamedTuple):
@@ -66,7 +67,10 @@ def _verdict(exams: list[Exam], training: Training) -> tuple[Verdict, Pools]:
     jury = Jury.of(exams, share, blend, training.workers)
     verdict = jury.verdict(_ranker(jury.cuts, blend, training) if ranking else None)
     if verdict.for_part and share < 1:  # on few histories, the best of many parts often wins by chance
-        jury = Jury.of(exams, _LARGE_JURY / n_questions, blend, training.workers)
+        size = np.clip(
+            _JURY_SCORES // (training.context.n_items * len(exams[0].panel.signals)), _JURY, _LARGE_JURY
+        )
+        jury = Jury.of(exams, size / n_questions, blend, training.workers)
         verdict = jury.verdict(None)
     return jury.softened(verdict) if verdict.for_part else verdict, jury.pools
 
