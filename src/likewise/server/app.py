@@ -20,6 +20,7 @@ from likewise.server.live import Live
 from likewise.server.routing import live_of
 from likewise.server.schemas import MOST_BODY_BYTES, Health, Problem
 from likewise.storage.database import StoreError
+from likewise.workers.threads import ONE_THREAD
 
 _PAGE = Path(__file__).with_name("page")
 _PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -38,7 +39,7 @@ def create_app(live: Live, name: str) -> Gateway:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with closing(live):
+        with closing(live), ONE_THREAD.bound():  # on a busy machine, BLAS waits long for its other threads
             yield
 
     key = api_key()

@@ -1,7 +1,7 @@
-"""Users' lists that are asked for in the same turn of the event loop are made together.
+"""Users' lists that are asked for at the same moment are made together.
 
-A block of histories costs much less than as many single ones. Nobody waits for company: a turn takes only the
-requests that had already arrived.
+A block of histories costs much less than as many single ones. Nobody waits on a timer: a block takes only the
+requests that have already arrived.
 """
 
 import asyncio
@@ -11,6 +11,9 @@ from likewise.server.lists import Asked
 from likewise.server.live import Live
 
 _MOST = 32  # at once, so that a crowd cannot hold the loop for long
+_TURNS = (
+    3  # of the loop, some microseconds each: a request that has arrived needs two to be parsed and routed
+)
 
 
 class Gatherer:
@@ -23,12 +26,16 @@ class Gatherer:
         loop, group = asyncio.get_running_loop(), self._waiting.get(id(asked))
         if group is None or len(group) == _MOST:
             group = self._waiting[id(asked)] = {}
-            loop.call_soon(self._answer, asked, group)
+            loop.call_soon(self._answer, asked, group, _TURNS)
         group[future := loop.create_future()] = user
         return future
 
-    def _answer(self, asked: Asked, group: dict[asyncio.Future[Recommendations], str]) -> None:
-        self._waiting.pop(id(asked), None)
+    def _answer(self, asked: Asked, group: dict[asyncio.Future[Recommendations], str], turns: int) -> None:
+        if turns:
+            asyncio.get_running_loop().call_soon(self._answer, asked, group, turns - 1)
+            return
+        if self._waiting.get(id(asked)) is group:
+            del self._waiting[id(asked)]
         wanted = {future: user for future, user in group.items() if not future.cancelled()}
         try:
             answers = self._live.rec.recommend_each(list(wanted.values()), **asked.keywords)

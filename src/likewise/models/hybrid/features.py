@@ -53,7 +53,9 @@ def features_of(panel: Panel) -> list[Feature]:
 
 
 def _detailed(panel: Panel) -> list[Source]:
-    return [panel.sources[name] for name in _DETAILED if name in panel.sources]
+    """Only a ranker reads details, and a catalogue that fits in one pool has none."""
+    names = _DETAILED if len(panel.standing.trust) > POOL else ()
+    return [panel.sources[name] for name in names if name in panel.sources]
 
 
 def measure(evidence: Evidence, items: Ints) -> Floats:
