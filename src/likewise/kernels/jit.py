@@ -29,7 +29,9 @@ def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
     # Numba's cache would miss a change to a helper in another file, but it goes by name.
     function.__qualname__ += f"_{_EDITION:08x}"
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, fastmath=_FAST_MATH, error_model="numpy")(
+        function
+    )
     with suppress(RuntimeError):  # no writable folder anywhere: compile in each process
         compiled.enable_caching()
         compiled._cache.save_overload = _unless_disk_is_full(compiled._cache.save_overload)
