@@ -37,7 +37,7 @@ def offsets(lengths: Array) -> Longs:
 @stored
 @dataclass(slots=True, eq=False)
 class Rows:
-    """A CSR matrix that is never changed in place. Unlike SciPy's it costs nothing to make or slice."""
+    """A CSR matrix whose arrays never change. Unlike SciPy's it costs nothing to make or slice."""
 
     indptr: Longs
     indices: Ints

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -35,11 +35,6 @@ class Contribution(NamedTuple):
     kind: Literal["item", "content", "neighbours", "popular", "words", "other", "base", "rest"]
     source: int = -1
     text: str = ""
-
-
-def is_about_content(by_content: Any, total: Any) -> Any:
-    """Whether content makes a third of a reason, for numbers or arrays."""
-    return 3 * by_content * total > total * total
 
 
 @dataclass(frozen=True, eq=False)

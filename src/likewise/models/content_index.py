@@ -187,13 +187,14 @@ class ContentIndex:
         terms = query_terms(text, self.content)
         if self.weighting.tf != "binary":
             terms = terms.with_values(terms.data * self.weighting.idf.take(terms.indices, mode="clip"))
-        return Profiles(terms, np.zeros((1, self.fitted.dense.shape[1]), np.float32)).unit()
+        return self._of_terms(terms).unit()
 
     def of_tag(self, text: str) -> Profiles | None:
         """The tag that this text spells in full, if there is one."""
-        if (term := self.content.index.find_tag(text.strip().lower())) < 0:
-            return None
-        terms = Rows.one_each(np.array([term]), self.n_terms)
+        term = self.content.index.tag_spelt_by(text)
+        return None if term < 0 else self._of_terms(Rows.one_each(np.array([term]), self.n_terms))
+
+    def _of_terms(self, terms: Rows) -> Profiles:
         return Profiles(terms, np.zeros((1, self.fitted.dense.shape[1]), np.float32))
 
     def sums(self, weights: Rows) -> Profiles:

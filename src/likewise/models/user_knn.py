@@ -196,10 +196,8 @@ class UserNeighbours(Scorer):
         rows = self.crowd.item_users
         kept = stays[rows.indices]
         if rows.values is not None:  # a full row stays full, so that sums keep their order and last digit
-            rows, kept = (
-                rows.with_values(np.where(kept, rows.values, 0)),
-                kept | np.repeat(rows.lengths == rows.width, rows.lengths),
-            )
+            rows = rows.with_values(np.where(kept, rows.values, 0))
+            kept |= np.repeat(rows.lengths == rows.width, rows.lengths)
         crowd = replace(self.crowd, item_users=rows.keep(kept), sizes=self.crowd.sizes * stays)
         return replace(
             self,

@@ -81,9 +81,8 @@ class Narrator:
             MOST_REASONS, (part for part in parts if part.kind != "rest"), key=lambda part: abs(part.amount)
         )
         against = sum(part.amount for part in parts) < 0
-        largest.sort(
-            key=lambda part: (part.kind == "base", (part.amount < 0) != against)
-        )  # the winning side first
+        # First the side that won, and last the base.
+        largest.sort(key=lambda part: (part.kind == "base", (part.amount < 0) != against))
         reasons = [
             self._reason(part, scorer, query, item, at < _WITH_TERMS) for at, part in enumerate(largest)
         ]

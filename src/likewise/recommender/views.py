@@ -57,9 +57,7 @@ class Steered(Scorer):
 
     def _parts(self, queries: Queries, context: Context) -> tuple[Floats, Floats, Floats]:
         fit = np.maximum(context.content.dots(self.words, context.n_items), 0)
-        if (
-            self.tag is not None
-        ):  # who asks for "horror" means the genre, not the films with that word for a title
+        if self.tag is not None:  # "horror" means the genre, not the films with that word for a title
             fit = np.float32(_BESIDE_TAG) * fit + (context.content.dots(self.tag, context.n_items) > 0)
         popular, fame = np.zeros_like(fit), self.popularity.fame
         np.multiply(fit[:, : len(fame)], _POPULAR_LIFT * fame, out=popular[:, : len(fame)])

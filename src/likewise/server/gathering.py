@@ -11,9 +11,8 @@ from likewise.server.lists import Asked
 from likewise.server.live import Live
 
 _MOST = 32  # at once, so that a crowd cannot hold the loop for long
-_TURNS = (
-    3  # of the loop, some microseconds each: a request that has arrived needs two to be parsed and routed
-)
+# Of the loop, some microseconds each. A request that has arrived needs two to be parsed and routed.
+_TURNS = 3
 
 
 class Gatherer:

@@ -50,6 +50,9 @@ class TermIndex:
             else self.fitted.tags.find(lower_case)
         )
 
+    def tag_spelt_by(self, text: str) -> int:
+        return self.find_tag(text.strip().lower())
+
     def with_terms(
         self, tags: pl.Series, words: list[pl.Series]
     ) -> tuple["TermIndex", list[Ints], list[str]]:
@@ -89,7 +92,7 @@ class TermIndex:
             weights |= {
                 place: max(weights.get(place, 0.0), 0.5 if rank else 1.0) for rank, place in enumerate(found)
             }
-        whole = self.find_tag(text.strip().lower())  # tags such as "C++" or "The Who" have no words to go by
+        whole = self.tag_spelt_by(text)  # tags such as "C++" or "The Who" have no words to go by
         return weights | ({whole: 1.0} if whole >= 0 else {})
 
 

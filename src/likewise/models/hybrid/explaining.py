@@ -11,9 +11,10 @@ from typing import get_args
 import numpy as np
 
 from likewise.kernels.jit import Bools, Floats, Ints
-from likewise.models.base import MOST_REASONS, Contribution, is_about_content
+from likewise.models.base import MOST_REASONS, Contribution
 from likewise.models.hybrid.evidence import Blend, Evidence
 from likewise.models.hybrid.features import features_of, measure
+from likewise.models.hybrid.fixed import is_about_content
 from likewise.models.hybrid.network import Network
 from likewise.models.hybrid.ranker import Ranker
 from likewise.models.hybrid.signals import Family

@@ -1,13 +1,13 @@
 """A blend of whole models at weights that the user chose."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from likewise.kernels.jit import Bools, Floats, Ints
 from likewise.kernels.rows import Rows
-from likewise.models.base import Contribution, Scorer, is_about_content
+from likewise.models.base import Contribution, Scorer
 from likewise.models.context import Context, Queries
 from likewise.storage.parts import stored
 
@@ -55,6 +55,11 @@ class FixedBlend(Scorer):
             f"{name} {weight:g}" for name, weight in zip(self.names, self.weights, strict=True)
         )
         return [f"A fixed blend: {shares}.", *(line for part in self.parts for line in part.describe())]
+
+
+def is_about_content(by_content: Any, total: Any) -> Any:
+    """Whether content makes a third of a reason, for numbers or arrays."""
+    return 3 * by_content * total > total * total
 
 
 def _merged(parts: list[Contribution]) -> list[Contribution]:

@@ -57,10 +57,8 @@ class Jury:
         return cls(cuts, blend, pools, np.average(np.concatenate(qualities), 0, pools.weights), workers)
 
     def verdict(self, ranker: Ranker | None) -> Verdict:
-        blended, shares = (
-            _qualities(self.pools, None),
-            self.pools.weights / self.pools.weights.sum(dtype=float),
-        )
+        blended = _qualities(self.pools, None)
+        shares = self.pools.weights / self.pools.weights.sum(dtype=float)
         options = [best := Option("a learnt blend", float(blended @ shares), self.blend)]
         if ranker is not None:
             ranked = _qualities(self.pools, ranker)

@@ -54,7 +54,7 @@ class Learnt(Scorer):
             return self._scores(self._hear(queries, context))[0]
         scores = np.empty((len(queries), context.n_items), np.float32)
         for block in blocks:
-            scores[block] = self._in_blocks(queries.take(block), context)
+            scores[block] = self._scores(self._hear(queries.take(block), context))[0]
         return scores
 
     def _only_cold(self, queries: Queries, context: Context) -> Array:

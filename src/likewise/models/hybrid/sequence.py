@@ -24,10 +24,8 @@ def successors(training: Training, k: int) -> Rows:
     items, users = seen.indices[order], owners[order]
     places = np.arange(len(order), dtype=np.int32)[:, None] + _STEPS.astype(np.int32)
     same_user = (users.take(places, mode="clip") == users[:, None]) & (places >= 0) & (places < len(order))
-    indptr, width = (
-        np.arange(len(order) + 1) * len(_STEPS),
-        max(seen.width, len(_STEPS) + 1),
-    )  # no row is full
+    indptr = np.arange(len(order) + 1) * len(_STEPS)
+    width = max(seen.width, len(_STEPS) + 1)  # a row as long as the width would be read as full and in order
     around = Rows.of(indptr, items.take(places, mode="clip").ravel(), (same_user * _STRENGTHS).ravel(), width)
     moments = Rows.one_each(items, width).transposed()
     counts = moments.lengths.astype(np.float32)

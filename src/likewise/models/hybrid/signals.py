@@ -186,10 +186,8 @@ class Nearby(Source):
 
     def _placed(self, reading: Reading) -> tuple[Rows, Floats]:
         """The histories' anchors that have a place, and every item's point."""
-        anchors, points = (
-            reading.anchors,
-            remembered(self, reading.context, lambda: self._points(reading.context)),
-        )
+        anchors, context = reading.anchors, reading.context
+        points = remembered(self, context, lambda: self._points(context))
         return anchors.keep(points[0, anchors.indices] != 0), points
 
     def _points(self, context: Context) -> Floats:
